@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onboard.collision.encounters import Rules, closest
+from onboard.collision.encounters import Encounter, Rules, closest
 from onboard.collision.legs import Legs
-from onboard.collision.neighbours import Spells, near_pairs
-from onboard.collision.prospects import Prospects, could_come_close, looking_ahead
+from onboard.collision.neighbours import near_pairs
+from onboard.collision.prospects import Prospect
 from onboard.collision.settings import PROFILES, AlarmSettings
+from onboard.collision.spells import Spells
 from onboard.forecast.forecaster import Forecaster
 from onboard.forecast.model import load_model
 from onboard.forecast.observer import Observer
@@ -74,16 +75,22 @@ def _cases(traffic: Traffic, truth: FixTable, rules: Rules, moments_s: Sequence[
         if not (found := list(near_pairs(legs, spells, rules.limits, np.ones(len(spells.row), bool)))):
             continue
         pairs = random.permuted(spells.row[np.hstack(found)], axis=0)
-        own, target = pairs[:, random.permutation(pairs.shape[1])[:MOST_PAIRS_A_MOMENT]]
-        ahead = looking_ahead(legs, own, target, np.full(len(own), now_s))
-        watched = ahead.are_watched() & (np.maximum(*ahead.both("way")) == MAKING_WAY)
-        watched &= could_come_close(ahead, ahead.clearances_m(rules)[0], within_s)
-        prospects = Prospects(ahead.take(watched.nonzero()[0]), rules, within_s)
+        encounter, found_open = Encounter(legs, rules), []
+        prospect = Prospect(encounter)
+        for own, target in pairs[:, random.permutation(pairs.shape[1])[:MOST_PAIRS_A_MOMENT]].T.tolist():
+            encounter.place_ahead(own, target, now_s)
+            is_near = prospect.could_come_close(encounter.clearance_m, within_s) and prospect.trace(within_s, False)
+            if encounter.is_watched() and encounter.is_brisk() and is_near:
+                prospect.weigh()
+                if prospect.is_open:
+                    found_open.append((encounter.own_row, encounter.target_row, prospect.limit_m, prospect.features()))
+        if not found_open:
+            continue
+        *rows, limit_m, features = map(np.array, zip(*found_open, strict=True))
 
         time_s = now_s + np.arange(0, within_s + 1, TRUTH_STEP_S)[:, None]
-        rows = prospects.encounters.own, prospects.encounters.target
         apart_m = displacement_m(*(truth.positions_at(legs.contacts["track"][each], time_s) for each in rows))
-        passed_close = (closest(apart_m[:-1], np.diff(apart_m, axis=0))[0] < prospects.limit_m).any(axis=0)
+        passed_close = (closest(apart_m[:-1], np.diff(apart_m, axis=0))[0] < limit_m).any(axis=0)
         # What became of a pair that went out of hearing early is unknown.
-        known = prospects.is_open & (passed_close | (np.isfinite(apart_m).mean(axis=0) > 0.5))
-        yield Cases(prospects.features()[known], passed_close[known], (legs["way"][rows[1]] == MAKING_WAY)[known])
+        known = passed_close | (np.isfinite(apart_m).mean(axis=0) > 0.5)
+        yield Cases(features[known], passed_close[known], (legs["way"][rows[1]] == MAKING_WAY)[known])

@@ -51,16 +51,16 @@ def build(out: Path, machine: str = "aarch64", pythons: tuple[str, ...] = PYTHON
 
         # The installer imports these two wheels as they are.
         tools = bundle / "tools"
-        _pip("wheel", "--wheel-dir", tools, PROJECT)
+        run("env", f"ONBOARD_MACHINE={machine}", *_pip("wheel"), "--wheel-dir", tools, PROJECT)
         (product,) = tools.iterdir()
-        _pip("download", "--dest", tools, "--constraint", PROJECT / "requirements.lock", "installer")
+        run(*_pip("download"), "--dest", tools, "--constraint", PROJECT / "requirements.lock", "installer")
 
         platforms = [f"--platform=manylinux_2_{minor}_{machine}" for minor in reversed(GLIBC_MINORS)]
         platforms.append(f"--platform=manylinux2014_{machine}")
         for python in pythons:
             wheels = bundle / "wheels" / f"{machine}-{python}"
             wanted = ["--only-binary=:all:", f"--python-version={python}", *platforms, *locked_for(machine, python)]
-            _pip("download", "--dest", wheels, *wanted)
+            run(*_pip("download"), "--dest", wheels, *wanted)
             shutil.copy(product, wheels)
 
         if out.exists():
@@ -68,8 +68,8 @@ def build(out: Path, machine: str = "aarch64", pythons: tuple[str, ...] = PYTHON
         bundle.rename(out)
 
 
-def _pip(command: str, *arguments: str | Path) -> None:
-    run(sys.executable, "-m", "pip", command, "--quiet", "--disable-pip-version-check", "--no-deps", *arguments)
+def _pip(command: str) -> list[str]:
+    return [sys.executable, "-m", "pip", command, "--quiet", "--disable-pip-version-check", "--no-deps"]
 
 
 def main() -> None:

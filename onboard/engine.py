@@ -23,8 +23,7 @@ from onboard.geo import Array, Complexes
 from onboard.lasting import lasting_state, restore_lasting
 from onboard.messages import ClockJump, Message, Notice, StaticReport
 from onboard.models.predictor import Predictor, Situation
-from onboard.models.record import FORECAST, Forecasts
-from onboard.models.route_codec import passages_behind
+from onboard.models.record import FORECAST, HORIZONS_S, Forecasts
 from onboard.records import chosen, joined, opaque
 from onboard.tracking.fix import CONTACT, FIX, Contacts, Fixes
 from onboard.tracking.settings import TrackingSettings
@@ -183,7 +182,8 @@ class Engine:
         if not len(fixes) or not fixes["under_way"][-1]:
             return []
         rows = np.array([len(fixes) - 1])
-        return passages_behind(Situation(FixTable(fixes), rows, self.memory, self.observer.weather))
+        situation = Situation(FixTable(fixes), rows, self.memory, self.observer.weather, self.observer.shore)
+        return situation.recalled.paths(0, HORIZONS_S[-1] // 60)
 
     def _hear_stretch(
         self, messages: Sequence[Message], until_s: float | None, forecast: Callable[[Observation, float], object]

@@ -5,7 +5,6 @@ so its angle is a true bearing, and multiplying by the conjugate of a unit cours
 Straight lines are rhumb lines, as on a plotter.
 """
 
-from math import cos, remainder
 from typing import Any
 
 import numpy as np
@@ -21,7 +20,6 @@ EARTH_RADIUS_M = 6_371_000.0
 METRES_PER_DEGREE = EARTH_RADIUS_M * np.pi / 180
 NAUTICAL_MILE_M = 1852.0
 KNOT_M_S = NAUTICAL_MILE_M / 3600
-_HALF_DEGREE_RAD, _EAST_M_PER_DEGREE = np.pi / 360, 1j * METRES_PER_DEGREE
 
 
 def wrap_degrees(angle_deg: Array | float) -> Array:
@@ -43,12 +41,6 @@ def displacement_m(start: Array | complex, end: Array | complex) -> Complexes:
     parallel_scale = np.cos((start.real + end.real) * (np.pi / 360))
     east_deg = wrap_degrees(end.imag - start.imag) * parallel_scale
     return pair((end.real - start.real) * METRES_PER_DEGREE, east_deg * METRES_PER_DEGREE)
-
-
-def metres_between(from_lat: float, from_lon: float, lat: float, lon: float) -> complex:
-    """`displacement_m` for one point, at a tenth of numpy's cost."""
-    east_deg = remainder(lon - from_lon, 360.0) * cos((lat + from_lat) * _HALF_DEGREE_RAD)
-    return (lat - from_lat) * METRES_PER_DEGREE + east_deg * _EAST_M_PER_DEGREE
 
 
 def displaced(start: Array | complex, by_m: Array | complex) -> Complexes:

@@ -2,6 +2,7 @@
 
 A class marks such attributes as `Lasting`, and a checkpoint takes them by name. They are no stored format: a release
 whose attributes differ cannot use them, and loses only the last digits of a replay that it could not match anyway.
+A compiled class keeps no annotations, so it gives those names and types as `lasting`.
 """
 
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ import numpy as np
 
 _Value = TypeVar("_Value")
 Lasting = Annotated[_Value, "lasting"]
+Lasts = dict[str, Any]
 
 
 def lasting_state(*parts: object) -> bytes:
@@ -31,9 +33,12 @@ def restore_lasting(state: bytes, *parts: object) -> bool:
 
 
 @cache
-def _types(kind: type) -> dict[str, Any]:
+def _types(kind: type) -> Lasts:
     hints = get_type_hints(kind, include_extras=True)
-    return {name: hint.__origin__ for name, hint in hints.items() if getattr(hint, "__metadata__", ()) == ("lasting",)}
+    marked = {
+        name: hint.__origin__ for name, hint in hints.items() if getattr(hint, "__metadata__", ()) == ("lasting",)
+    }
+    return getattr(kind, "lasting", marked)
 
 
 def _is_part(value: object) -> bool:
@@ -69,7 +74,7 @@ def _built(kind: Any, kept: Any) -> Any:
     if (get_origin(kind) or kind) is np.ndarray:
         shape, values = msgspec.convert(kept, tuple[list[int], list[float]])
         return np.reshape(values, shape)
-    part = object.__new__(kind)
+    part = kind.__new__(kind)
     for change in _changes(part, kept):
         setattr(*change)
     return part

@@ -6,10 +6,13 @@ epoch seconds in replay, monotonic seconds live.
 
 from enum import IntEnum
 from math import nan
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+import msgspec
 
 STATUS_UNDEFINED = 15
 OVERLOAD_LASTS_S = 120.0
+Code = Annotated[int, msgspec.Meta(ge=0, le=255)]  # checked when a message is read back from a recording
 
 
 class ReportKind(IntEnum):
@@ -30,8 +33,8 @@ class PositionReport(NamedTuple):
     cog_deg: float = nan
     heading_deg: float = nan
     turn_deg_min: float = nan
-    status: int = STATUS_UNDEFINED
-    kind: int = ReportKind.CLASS_A
+    status: Code = STATUS_UNDEFINED
+    kind: Code = ReportKind.CLASS_A
 
 
 class StaticReport(NamedTuple):

@@ -1,10 +1,18 @@
-"""Copies of structured arrays. numpy copies them field by field, and plain bytes many times faster."""
+"""Structured arrays, and copies of them. numpy copies them field by field, and plain bytes many times faster."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from onboard.geo import Array
+
+Record = Any  # one of an array whose type is from `record_of`. Compiled, it is a copy; uncompiled, a view.
+
+
+def record_of(fields: list[Any]) -> np.dtype[np.void]:
+    """Laid out as C would, and read by attribute as in C, so that compiled code can use it: see structs.pxd."""
+    return np.dtype((np.record, np.dtype(fields, align=True)))
 
 
 def opaque(records: Array) -> Array:
@@ -21,7 +29,7 @@ def joined(parts: Sequence[Array], record: np.dtype[np.void] | None = None) -> A
     return np.concatenate([opaque(part) for part in parts]).view(record)
 
 
-def chosen(records: Array, which: Array) -> Array:
+def chosen(records: Array, which: Array | slice) -> Array:
     """The records that a mask or indexes pick."""
     return opaque(records)[which].view(records.dtype)
 

@@ -21,6 +21,14 @@ def shared():
     return folder
 
 
+def pytest_sessionstart():
+    """A compiled module hides its source, so a test of an edited one would prove nothing."""
+    for types in Path(__file__).parents[1].glob("onboard/**/*.pxd"):
+        source, compiled = types.with_suffix(".py"), types.with_suffix(".abi3.so")
+        if source.exists() and not (compiled.exists() and compiled.stat().st_mtime >= source.stat().st_mtime):
+            raise pytest.UsageError(f"{source} must be compiled again: run python scripts/compile_modules.py")
+
+
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail a test that lacks its data or tool")
 

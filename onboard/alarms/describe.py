@@ -5,7 +5,6 @@ import numpy as np
 from onboard.alarms.detail import Detail
 from onboard.alarms.events import AlarmEvent, Kind
 from onboard.alarms.life_cycle import Told
-from onboard.collision.encounters import Encounters
 from onboard.collision.figures import MEASURES, MEETING_NAMES, figures_of, no_figures
 from onboard.collision.legs import OWN_SHIP, mmsi_of
 from onboard.collision.lookout import Lookout
@@ -13,7 +12,6 @@ from onboard.geo import Array, Floats, Indexes, Mask, displacement_m, pair
 
 _NOBODY = -1
 _BASES = ("line", "forecast")
-_AT_ONCE = 2048
 
 
 def approach_figures(
@@ -22,14 +20,9 @@ def approach_figures(
     """FIGURES records, with no figures where either row is -1."""
     figures = no_figures(len(own))
     for watchlist, which in ((lookout.own, ~of_pair), (lookout.pairs, of_pair)):
-        rows = (which & (own >= 0) & (target >= 0)).nonzero()[0]
-        for start in range(0, len(rows), _AT_ONCE):
-            part = rows[start : start + _AT_ONCE]
-            figures[part] = figures_of(
-                Encounters.between(lookout.legs, own[part], target[part], time_s[part]),
-                watchlist.rules,
-                None if is_minor is None else is_minor[part],
-            )
+        if len(rows := (which & (own >= 0) & (target >= 0)).nonzero()[0]):
+            minor = None if is_minor is None else is_minor[rows]
+            figures[rows] = figures_of(lookout.legs, watchlist.rules, own[rows], target[rows], time_s[rows], minor)
     # Rounded far below what AIS can tell, which keeps the log and the messages short.
     for name in MEASURES:
         figures[name] = figures[name].round(3 if name == "chance" else 1)

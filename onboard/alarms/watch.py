@@ -158,12 +158,12 @@ class Watch:
             return None
         legs = self._lookout.legs
         rows = shown_rows(self._lookout, self._now_s, own_row, self._traffic.reckoned_on(self._now_s))
-        return Trial(legs, own_row, rows[legs["is_target"][rows]], self._now_s, self._lookout.own.rules.limits)
+        return Trial(legs, own_row, rows[legs["is_target"][rows]], self._now_s, self._lookout.own.rules)
 
     @property
     def limits(self) -> Limits:
         """The limits in force: the profile's, with narrower distances while own ship lies still."""
-        row, (limits, at_rest) = self._own_row(), self._lookout.own.rules
+        row, limits, at_rest = self._own_row(), self._lookout.own.rules.limits, self._lookout.own.rules.at_rest
         if row < 0:
             return limits if self.settings.fleet else self.settings.pairs
         if not self._lookout.legs["berthed"][row]:

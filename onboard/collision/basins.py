@@ -1,8 +1,8 @@
-"""Cells about a kilometre across, and how many vessels are in one at a moment."""
+"""Cells about a kilometre across, and whether there are many vessels in one at a moment."""
 
 import numpy as np
 
-from onboard.geo import Complexes, Floats, Indexes, pair
+from onboard.geo import Array, Complexes, Floats, Indexes, Mask
 
 BASINS_PER_DEGREE = 100
 
@@ -14,9 +14,22 @@ def basin_of(position: Complexes) -> Indexes:
     return basin
 
 
-def count_present(basin: Indexes, time_s: Floats, stay_in: Indexes, from_s: Floats, until_s: Floats) -> Indexes:
-    """For each basin and time, how many of the stays are in it then."""
-    now = pair(basin, time_s)
-    begun, ended = (np.sort(pair(stay_in, edge_s)).searchsorted(now, side="right") for edge_s in (from_s, until_s))
-    present: Indexes = begun - ended
-    return present
+def are_crowded(basin: Indexes, time_s: Floats, most: Array, stay_in: Indexes, from_s: Floats, until_s: Floats) -> Mask:
+    """For each basin and time, whether more than `most` of the stays are in it then. Both are in order of time."""
+    crowded, begun = np.zeros(len(basin), bool), 0
+    # Each basin's stays are a chain, from the latest back. Those that have ended are taken out on the way.
+    latest: dict[int, int] = {}
+    earlier = np.empty(len(stay_in), np.intp)
+    for each in range(len(basin)):
+        while begun < len(stay_in) and from_s[begun] <= time_s[each]:
+            earlier[begun] = latest.get(stay_in[begun], -1)
+            latest[stay_in[begun]] = begun
+            begun += 1
+        present, stay = 0, latest.get(basin[each], -1)
+        while stay >= 0 and present <= most[each]:
+            present += 1 if until_s[stay] > time_s[each] else 0
+            while earlier[stay] >= 0 and until_s[earlier[stay]] <= time_s[each]:
+                earlier[stay] = earlier[earlier[stay]]
+            stay = earlier[stay]
+        crowded[each] = present > most[each]
+    return np.asarray(crowded)

@@ -1,3 +1,4 @@
+# cython: boundscheck=False
 """From what the forecasts say of a pass to how often such passes really happen.
 
 Ellipses alone misjudge it: two ships in one channel err together, and crews keep clear of each other. So a small
@@ -10,7 +11,8 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from onboard.geo import Array, Floats
+from onboard.geo import Floats, Indexes
+from onboard.scalar import tanh
 
 WEIGHTS_FILE = Path(__file__).with_name("chance.json")
 
@@ -20,22 +22,45 @@ class Layer(msgspec.Struct):
     biases: list[float]
 
 
-def log_odds(chance: Array) -> Array:
-    odds: Array = np.log((chance + 1e-3) / (1 + 1e-3 - chance))
-    return odds
+class Calibrator:
+    """Write the `features` of a pass, and then ask for its `chance`."""
+
+    def __init__(self) -> None:
+        self._widths, self._weights = _fitted()
+        self._values = np.zeros(sum(self._widths))
+        self.features = self._values[: self._widths[0]]
+
+    def chance(self) -> float:
+        values, weights = self._values, self._weights
+        first = weight = 0  # where a layer's inputs begin, and where its next row of weights does
+        for layer in range(1, len(self._widths)):
+            outputs, width = first + self._widths[layer - 1], self._widths[layer]
+            for each in range(width):
+                values[outputs + each] = weights[weight + each]
+            weight += width
+            for source in range(first, outputs):
+                value = values[source] if layer == 1 else max(values[source], 0)
+                if value != 0:
+                    for each in range(width):
+                        values[outputs + each] += value * weights[weight + each]
+                weight += width
+            first = outputs
+        return 0.5 + 0.5 * tanh(values[first] / 2)
 
 
-def calibrated(features: Floats, layers: list[tuple[Floats, Floats]] | None = None) -> Floats:
-    """`features` is (encounter, feature)."""
-    *hidden, (weights, biases) = layers or _fitted_layers()
-    for hidden_weights, hidden_biases in hidden:
-        features = np.maximum(features @ hidden_weights + hidden_biases, 0)
-    # Rounded, since the last bits of a product of matrices depend on how many rows there are.
-    chance: Floats = (0.5 + 0.5 * np.tanh((features @ weights + biases)[:, 0] / 2)).round(4)
-    return chance
+def calibrated(features: Floats) -> Floats:
+    """The chance for each row of features."""
+    calibrator, chances = Calibrator(), []
+    for row in features:
+        np.asarray(calibrator.features)[:] = row
+        chances.append(calibrator.chance())
+    return np.array(chances)
 
 
 @cache
-def _fitted_layers() -> list[tuple[Floats, Floats]]:
+def _fitted() -> tuple[Indexes, Floats]:
+    """The widths, from the features on; and the layers end to end, each as its biases and then a row for each input."""
     layers = msgspec.json.decode(WEIGHTS_FILE.read_bytes(), type=list[Layer])
-    return [(np.array(layer.weights), np.array(layer.biases)) for layer in layers]
+    widths = [len(layers[0].weights), *[len(layer.biases) for layer in layers]]
+    rows = [np.vstack([layer.biases, layer.weights]).ravel() for layer in layers]
+    return np.array(widths, np.intp), np.concatenate(rows)

@@ -1,14 +1,19 @@
 """What is said of an encounter. Alarms, the log and the page all take it from here, so they cannot disagree."""
 
 from enum import IntEnum
+from math import nan
 
 import numpy as np
 
-from onboard.collision.encounters import TINY, Encounters, Rules
-from onboard.collision.floor import Floor
-from onboard.collision.foreseen import foresee
-from onboard.collision.prospects import looking_ahead
-from onboard.geo import Array, Complexes, Floats, Mask
+from onboard.collision.encounters import Encounter, Rules
+from onboard.collision.floor import Verdict, is_collision_course, is_expected_to_turn, line_verdict
+from onboard.collision.foreseen import Foreseen
+from onboard.collision.knots import AS_REPORTED, LINE_PAIRS
+from onboard.collision.legs import Legs
+from onboard.collision.margins import TINY
+from onboard.geo import Array, Floats, Indexes, Mask
+from onboard.records import Record, record_of
+from onboard.scalar import degrees, isnan, phase, towards
 from onboard.tracking.way import MAKING_WAY
 
 ABAFT_THE_BEAM_DEG = 112.5  # the arc of the stern light
@@ -57,102 +62,117 @@ MEASURES = (
     "ahead_m",  # where she crosses own course; negative astern
     "silent_s",  # since the last report, if either is overdue
 )
-FIGURES = np.dtype([*((name, "<f8") for name in MEASURES), ("basis", "u1"), ("meeting", "u1"), ("withheld", "u1")])
+FIGURES = record_of([*[(name, "<f8") for name in MEASURES], ("basis", "u1"), ("meeting", "u1"), ("withheld", "u1")])
+_NO_FIGURES = np.array([(*[nan] * len(MEASURES), Basis.LINE, Meeting.NONE, Withheld.NO)], FIGURES)
 
 
 def no_figures(count: int) -> Array:
-    figures = np.zeros(count, FIGURES)
-    for name in MEASURES:
-        figures[name] = np.nan
+    return _NO_FIGURES.repeat(count)
+
+
+def figures_of(
+    legs: Legs, rules: Rules, own: Indexes, target: Indexes, time_s: Floats, is_minor: Mask | None = None
+) -> Array:
+    """FIGURES records. One that `is_minor` may go without her chance."""
+    lines, foreseen = Encounter(legs, rules), Foreseen(Encounter(legs, rules))
+    is_weighed = foreseen.worth_weighing(own, target, time_s, is_minor)
+    figures = records = no_figures(len(own))
+    for each in range(len(own)):
+        lines.place(own[each], target[each], time_s[each], AS_REPORTED)
+        foreseen.ahead.place_ahead(own[each], target[each], time_s[each])
+        if is_weighed[each]:
+            foreseen.over_all_ways()
+        else:
+            foreseen.on_best_guesses()
+        records[each] = _filled(records[each], lines, foreseen)
     return figures
 
 
-def figures_of(encounters: Encounters, rules: Rules, is_minor: Mask | None = None) -> Array:
-    """In a crowd, one that `is_minor` and far from any threat has all her figures but the chance, which costs most."""
-    figures, limits = no_figures(len(encounters)), rules.limits
-    if not len(encounters):
-        return figures
-    lines = _worst_lines(encounters, rules)
-    floor = Floor(lines, rules)
-    by_line = floor.verdicts()
-    cpa_m, tcpa_s = lines.straight_approach()
-    range_m = np.abs(lines.offset_m)
+def _filled(figures: Record, lines: Encounter, foreseen: Foreseen) -> Record:
+    raises, holds, hull_m, _ = _put_on_worst(lines)
+    ahead, alarm_s, tcpa_s = foreseen.ahead, lines.rules.alarm_s, lines.tcpa_s()
+    figures.range_m, figures.bearing_deg = abs(lines.offset_m), (degrees(phase(lines.offset_m)) + 360) % 360
+    figures.cpa_m, figures.tcpa_s = abs(lines.offset_m + lines.velocity * tcpa_s), tcpa_s
 
-    ahead = looking_ahead(encounters.legs, encounters.own, encounters.target, encounters.time_s)
-    foreseen = foresee(ahead, rules, is_minor)
-    miss_m, ahead_s, threatens = (
-        foreseen.miss_m - (ahead.between_centres_m() - ahead.offset_m),
-        foreseen.ahead_s,
-        foreseen.threatens,
-    )
+    miss_m, ahead_s = foreseen.miss_m - (ahead.between_centres_m - ahead.offset_m), foreseen.ahead_s
+    velocity, course = foreseen.velocity, foreseen.own_course
     # A forecast may put her farther off now than her line does.
-    is_opening = (np.abs(miss_m) >= range_m) | (ahead_s <= 0)
-    miss_m, ahead_s = np.where(is_opening, lines.offset_m, miss_m), ahead_s * ~is_opening
-    figures["forecast_m"], figures["forecast_s"] = np.abs(miss_m), ahead_s
-    figures["chance"] = foreseen.chance
+    if abs(miss_m) >= figures.range_m or ahead_s <= 0:
+        miss_m, ahead_s = lines.offset_m, 0.0
+    figures.forecast_m, figures.forecast_s, figures.chance = abs(miss_m), ahead_s, foreseen.chance
 
-    has_forecast = np.maximum(*ahead.both("forecast")) > 0
-    is_line = (by_line.raises > 0) | (~threatens & ((by_line.holds > 0) | ~has_forecast))
-    to_go_s = np.maximum(tcpa_s, 0)
-    miss_m = np.where(is_line, lines.offset_m + lines.velocity * to_go_s, miss_m)
-    figures["range_m"], figures["bearing_deg"] = range_m, np.angle(lines.offset_m, deg=True) % 360
-    figures["cpa_m"], figures["tcpa_s"], figures["limit_m"] = cpa_m, tcpa_s, floor.clearance_m
-    figures["basis"] = np.where(is_line, Basis.LINE.value, Basis.FORECAST.value)
-    figures["closest_m"] = np.minimum(np.abs(miss_m), range_m)
-    figures["closest_s"] = np.where(is_line, to_go_s, ahead_s)
-    sounds = by_line.raises > 0
-    figures["inside_s"] = np.where(
-        sounds & (floor.inside_s <= limits.alarm_s) & (tcpa_s > limits.alarm_s), floor.inside_s, np.nan
+    has_forecast = max(ahead.own.forecast, ahead.target.forecast) > 0
+    if raises or (not foreseen.threatens and (holds or not has_forecast)):
+        ahead_s, velocity, course = max(tcpa_s, 0), lines.velocity, lines.own_velocity
+        miss_m = lines.offset_m + velocity * ahead_s
+    else:
+        figures.basis = Basis.FORECAST
+    figures.closest_m, figures.closest_s, figures.limit_m = (
+        min(abs(miss_m), figures.range_m),
+        ahead_s,
+        lines.clearance_m,
     )
-    figures["hull_m"] = np.where(sounds & (cpa_m >= floor.clearance_m), by_line.miss_m, np.nan)
+    figures.starboard_m, figures.ahead_m = _where_m(lines, miss_m, ahead_s, velocity, course)
+    if ahead_s > 0:
+        figures.meeting = _meeting(lines)
 
-    velocity = np.where(is_line, lines.velocity, foreseen.velocity)
-    course = np.where(is_line, lines.own_velocity, foreseen.own_course)
-    _say_where(figures, lines, miss_m, velocity, course)
-    figures["meeting"] = _meetings(lines) * (figures["closest_s"] > 0)
-    waits = floor.on_collision_course() & ~sounds & (foreseen.chance_soon < limits.warning_chance)
-    own_turns, target_turns = floor.expected_to_turn(waits)
-    figures["withheld"][waits] = np.where(own_turns, Withheld.OWN_SHIP.value, target_turns * Withheld.TARGET.value)
-    for start_s, lost_s in zip(encounters.both("start_s"), encounters.both("lost_s"), strict=True):
-        figures["silent_s"] = np.fmax(
-            figures["silent_s"], np.where(encounters.time_s > lost_s, encounters.time_s - start_s, np.nan)
-        )
+    if raises:
+        inside_s = lines.inside_s(lines.clearance_m)
+        figures.inside_s = inside_s if inside_s <= alarm_s < tcpa_s else nan
+        figures.hull_m = hull_m if figures.cpa_m >= lines.clearance_m else nan
+    elif is_collision_course(lines) and not foreseen.warns:
+        if is_expected_to_turn(lines, lines.own_row):
+            figures.withheld = Withheld.OWN_SHIP
+        elif is_expected_to_turn(lines, lines.target_row):
+            figures.withheld = Withheld.TARGET
+    if silent_s := max(_silent_s(lines.own, lines.time_s), _silent_s(lines.target, lines.time_s)):
+        figures.silent_s = silent_s
     return figures
 
 
-def _worst_lines(encounters: Encounters, rules: Rules) -> Encounters:
-    """Of each encounter's pairs of lines, the one with the highest verdict, and then the nearest pass."""
-    lines, which, _ = encounters.on_every_line()
-    verdicts = Floor(lines, rules).verdicts()
-    # Where nothing sounds, the velocities that the ships report give the figures that a plotter shows.
-    order = np.lexsort((verdicts.miss_m * (verdicts.holds > 0), -verdicts.holds, -verdicts.raises, which))
-    return lines.take(order[which.searchsorted(np.arange(len(encounters)))])
+def _put_on_worst(encounter: Encounter) -> Verdict:
+    """Of its pairs of lines, the one with the highest verdict, and then the nearest pass."""
+    worst, highest, nearest_m = AS_REPORTED, -1, 0.0
+    for lines in range(LINE_PAIRS):
+        if encounter.is_judged_on(lines):
+            encounter.put_on(lines)
+            raises, holds, miss_m, _ = line_verdict(encounter)
+            rank = raises << 8 | holds
+            # Where nothing sounds, the velocities that the ships report give the figures that a plotter shows.
+            if rank > highest or (rank == highest and holds and miss_m < nearest_m):
+                worst, highest, nearest_m = lines, rank, miss_m
+    encounter.put_on(worst)
+    return line_verdict(encounter)
 
 
-def _say_where(figures: Array, lines: Encounters, miss_m: Complexes, velocity: Complexes, course: Complexes) -> None:
-    """A vessel at rest has a bow only if her heading is known."""
-    heading = np.exp(1j * np.radians(lines.legs.contacts["heading_deg"][lines.own]))
-    with np.errstate(invalid="ignore"):
-        into_frame = np.where(
-            lines.legs["way"][lines.own] == MAKING_WAY, course / (np.abs(course) + TINY), heading
-        ).conj()
-    miss_m, velocity = miss_m * into_frame, velocity * into_frame
-    crosses = np.abs(velocity.imag) > SLIGHTEST_CROSSING * np.abs(velocity)
-    after_s: Floats = -miss_m.imag / np.where(crosses, velocity.imag, np.nan)
-    figures["starboard_m"] = miss_m.imag
-    figures["ahead_m"] = np.where(figures["closest_s"] + after_s > 0, miss_m.real + velocity.real * after_s, np.nan)
+def _where_m(
+    lines: Encounter, miss_m: complex, ahead_s: float, velocity: complex, course: complex
+) -> tuple[float, float]:
+    """To starboard at her closest, and ahead as she crosses. At rest, only a known heading gives a bow."""
+    if lines.own.way < MAKING_WAY and isnan(lines.own.heading_deg):
+        return nan, nan
+    bow = course * (1 / (abs(course) + TINY)) if lines.own.way == MAKING_WAY else towards(lines.own.heading_deg)
+    miss_m, velocity = miss_m * bow.conjugate(), velocity * bow.conjugate()
+    after_s = -miss_m.imag / velocity.imag if abs(velocity.imag) > SLIGHTEST_CROSSING * abs(velocity) else nan
+    return miss_m.imag, miss_m.real + velocity.real * after_s if ahead_s + after_s > 0 else nan
 
 
-def _meetings(lines: Encounters) -> Array:
+def _silent_s(leg: Record, time_s: float) -> float:
+    silent_s: float = time_s - leg.start_s if time_s > leg.lost_s else 0
+    return silent_s
+
+
+def _meeting(lines: Encounter) -> Meeting:
     """The geometry that the rules of the road name, from the present courses and bearing."""
     own, target = lines.own_velocity, lines.own_velocity + lines.velocity
-    from_own_bow_deg = np.abs(np.angle(lines.offset_m * own.conj(), deg=True))
-    from_her_bow_deg = np.abs(np.angle(-lines.offset_m * target.conj(), deg=True))
-    off_reciprocal_deg = np.abs(np.angle(-own * target.conj(), deg=True))
-    cases = {
-        Meeting.NONE: np.minimum(*lines.both("way")) < MAKING_WAY,
-        Meeting.OVERTAKING: from_her_bow_deg > ABAFT_THE_BEAM_DEG,
-        Meeting.OVERTAKEN: from_own_bow_deg > ABAFT_THE_BEAM_DEG,
-        Meeting.HEAD_ON: off_reciprocal_deg < NEARLY_RECIPROCAL_DEG,
-    }
-    return np.select(list(cases.values()), list(map(int, cases)), Meeting.CROSSING.value)
+    if min(lines.own.way, lines.target.way) < MAKING_WAY:
+        return Meeting.NONE
+    if _apart_deg(-lines.offset_m, target) > ABAFT_THE_BEAM_DEG:
+        return Meeting.OVERTAKING
+    if _apart_deg(lines.offset_m, own) > ABAFT_THE_BEAM_DEG:
+        return Meeting.OVERTAKEN
+    return Meeting.HEAD_ON if _apart_deg(-own, target) < NEARLY_RECIPROCAL_DEG else Meeting.CROSSING
+
+
+def _apart_deg(one: complex, other: complex) -> float:
+    return abs(degrees(phase(one * other.conjugate())))

@@ -6,15 +6,14 @@ from math import inf
 
 import numpy as np
 
-from onboard.collision.basins import basin_of, count_present
+from onboard.collision.basins import are_crowded, basin_of
 from onboard.collision.settings import AlarmSettings
 from onboard.collision.ways import Ways
 from onboard.geo import KNOT_M_S, Array, Complexes, Floats, Indexes, Mask, displaced, pair
 from onboard.messages import ReportKind
 from onboard.models.record import Forecasts
-from onboard.records import chosen, opaque, with_room
-from onboard.tracking.fix import CONTACT, Contacts, Manoeuvre
-from onboard.tracking.tracker import OTHER_PLACE
+from onboard.records import chosen, opaque, record_of, with_room
+from onboard.tracking.fix import CONTACT, OTHER_PLACE, Contacts, Manoeuvre
 from onboard.tracking.way import DRIFTING, LEAVING_M_S, STILL
 
 # A vessel is known by her MMSI with her twin's number above it. Own ship has a number that no MMSI can be.
@@ -32,7 +31,7 @@ LONGEST_RECKONING_S = 7200.0  # after that it serves, for up to this long, only 
 WILDEST_HEADING_DEG, STEERING_M_S = 45.0, 3 * KNOT_M_S
 _SMALLEST_TABLE = 1024
 
-LEG = np.dtype(
+LEG = record_of(
     [
         *((name, "<f8") for name in ("start_s", "end_s", "lost_s", "stale_s", "spells_from_s", "time_s")),
         *((name, "<c16") for name in ("position", "velocity", "made_good")),
@@ -42,12 +41,12 @@ LEG = np.dtype(
         ("forecast_leg", "<i8"),  # the leg to look ahead from: own ship's are more frequent than her forecasts
         # The hull is a box along `bow` if her heading is known, else a circle about the aerial.
         *((name, "<c8") for name in ("bow", "centre_m")),
-        *((name, "<f4") for name in ("half_length_m", "half_beam_m", "radius_m", "extent_m")),
-        ("way", "u1"),
+        *((name, "<f4") for name in ("half_length_m", "half_beam_m", "radius_m", "extent_m", "heading_deg")),
+        *((name, "u1") for name in ("way", "ship_type", "manoeuvre")),
         *((name, "?") for name in ("berthed", "in_port", "steady", "doubted", "keeps_watch", "is_target")),
-    ],
-    align=True,
+    ]
 )
+_AS_HEARD = sorted({*(LEG.names or ())} & {*(CONTACT.names or ())})
 
 
 def mmsi_of(vessel: int) -> int:
@@ -72,6 +71,10 @@ class Legs:
     def __getitem__(self, field: str) -> Array:
         return self._legs[field][: self._count]
 
+    @property
+    def table(self) -> Array:
+        return self._legs[: self._count]
+
     def add(self, contacts: Contacts, forecasts: Forecasts, now_s: float) -> Indexes:
         """Start a leg at each contact, none before `now_s`. Returns the rows that end a silence or begin a vessel."""
         if not len(contacts):
@@ -82,7 +85,7 @@ class Legs:
         self._forget_order()
         opaque(self.contacts)[new] = opaque(contacts)
         rows, legs = np.arange(new.start, new.stop), self._legs[new]
-        for name in ("time_s", "position", "velocity", "made_good", "way", "berthed", "doubted"):
+        for name in _AS_HEARD:
             legs[name] = contacts[name]
         legs["start_s"] = legs["spells_from_s"] = start_s = np.maximum(contacts["heard_s"], now_s)
         legs["made_good"][contacts["way"] < DRIFTING] = 0
@@ -232,9 +235,9 @@ class Legs:
             return
         basin = basin_of(legs["position"][still])
         legs["basin"][still] = basin * legs["berthed"][still]
-        rows = np.isin(self["basin"], basin, kind="sort").nonzero()[0]
+        rows = self["basin"].nonzero()[0]
         stays = self["basin"][rows], self["start_s"][rows], np.minimum(self["end_s"][rows], self["lost_s"][rows])
-        legs["in_port"][still] = count_present(basin, legs["start_s"][still], *stays) > legs["berthed"][still]
+        legs["in_port"][still] = are_crowded(basin, legs["start_s"][still], legs["berthed"][still], *stays)
 
     def _end_own_echo(self, mmsi: Array, start_s: Floats) -> None:
         """What was heard under own MMSI before it was known to be hers was no target."""

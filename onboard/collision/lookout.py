@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onboard.collision.encounters import Encounters, Rules
-from onboard.collision.floor import Floor
+from onboard.collision.encounters import Rules
+from onboard.collision.floor import converging
 from onboard.collision.legs import OWN_SHIP, Legs
-from onboard.collision.neighbours import Spells, every_pair, near_pairs
+from onboard.collision.neighbours import near_pairs
 from onboard.collision.settings import AlarmSettings, Profile
-from onboard.collision.watchlist import SIGHTING, Watchlist
+from onboard.collision.spells import Spells, every_pair
+from onboard.collision.watchlist import Watchlist
 from onboard.geo import Array, Floats, Indexes, Mask
 from onboard.records import chosen, joined
 from onboard.tracking.way import MAKING_WAY
@@ -62,9 +63,7 @@ class Lookout:
         if spells.first_fresh < len(spells.row):
             self._consider_own(spells)
             self._consider_pairs(spells)
-        found = joined(
-            [each for watchlist in (self.own, self.pairs) for each in watchlist.sightings(from_s, until_s)], SIGHTING
-        )
+        found = joined([watchlist.sightings(from_s, until_s) for watchlist in (self.own, self.pairs)])
         if len(found) < 2:
             return found
         # The figures settle the order of two sightings of one pair in one moment.
@@ -96,13 +95,7 @@ class Lookout:
         keepers = (others & legs["keeps_watch"] & legs["is_target"][row]).nonzero()[0]
         targets = (others & legs["is_target"] & legs["keeps_watch"][row]).nonzero()[0]
         own, target = np.r_[keepers, np.full(len(targets), row)], np.r_[np.full(len(keepers), row), targets]
-        if not len(own):
-            return []
-        encounters = Encounters.between(legs, own, target, np.full(len(own), time_s)).on_every_line()[0]
-        floor = Floor(encounters, self.own.rules)
-        near = ((floor.inside_s < CONVERGING_WITHIN_S) & encounters.are_watched()).nonzero()[0]
-        columns = *encounters.take(near).both("vessel"), time_s + floor.passing.pass_s[near]
-        return list(zip(*(column.tolist() for column in columns), strict=True))
+        return converging(legs, self.own.rules, own, target, time_s, CONVERGING_WITHIN_S)
 
     def _consider_own(self, spells: Spells) -> None:
         keeps_watch, is_target = self.legs["keeps_watch"][spells.row], self.legs["is_target"][spells.row]
@@ -143,4 +136,4 @@ def _consider(
     if len(own):
         start_s = np.maximum(spells.start_s[own], spells.start_s[target])
         until_s = np.minimum(spells.end_s[own], spells.end_s[target])
-        watchlist.consider(spells.row[own], spells.row[target], start_s, until_s, foresight_m)
+        watchlist.consider(spells.row[own], spells.row[target], start_s, until_s, np.full(len(own), foresight_m))

@@ -1,26 +1,24 @@
 """The pairs of legs that may matter, and the moments at which each is judged. The input alone decides those."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from onboard.collision.encounters import LINE_PAIRS, Encounters, Rules
-from onboard.collision.floor import HOLD_DISTANCE, Floor, Verdicts
+from onboard.collision.encounters import Encounter, Rules
+from onboard.collision.floor import Verdict, line_verdict, may_matter
+from onboard.collision.knots import AS_REPORTED, LINE_PAIRS
 from onboard.collision.legs import Legs
-from onboard.collision.neighbours import ranges
-from onboard.collision.prospects import Prospects, could_come_close, looking_ahead
+from onboard.collision.margins import HOLD_DISTANCE
+from onboard.collision.prospects import Prospect
 from onboard.geo import Array, Floats, Indexes
-from onboard.records import chosen, joined
-from onboard.tracking.way import MAKING_WAY
+from onboard.records import Record, record_of, with_room
+from onboard.scalar import ceil, floor
 
 LINE_EVERY_S, FORECAST_EVERY_S = 10.0, 25.0
 # The moment that a line comes within the alarm's time is worked out, and judged just after.
 JUST_AFTER_S = 2.0**-10
 BY_FORECAST = LINE_PAIRS  # in place of a pair of lines
-_FORECASTS_AT_ONCE = 2048  # stays in the processor's cache
 
-_ENTRY = np.dtype([("own", "<i8"), ("target", "<i8"), ("start_s", "<f8"), ("until_s", "<f8"), ("lines", "<i8")])
-SIGHTING = np.dtype(
+ENTRY = record_of([("own", "<i8"), ("target", "<i8"), ("start_s", "<f8"), ("until_s", "<f8"), ("lines", "<i8")])
+SIGHTING = record_of(
     [
         ("time_s", "<f8"),
         ("own", "<i8"),  # the two vessels
@@ -33,8 +31,7 @@ SIGHTING = np.dtype(
         ("miss_m", "<f8"),
         ("ahead_s", "<f8"),
         ("range_m", "<f8"),
-    ],
-    align=True,
+    ]
 )
 
 
@@ -42,94 +39,121 @@ class Watchlist:
     def __init__(self, legs: Legs, rules: Rules, *, of_pairs: bool) -> None:
         self.rules = rules
         self._legs, self._of_pairs = legs, of_pairs
-        self._entries: list[Array] = []
+        self._encounter = Encounter(legs, rules)
+        self._prospect = Prospect(self._encounter)
+        self._entries = self._entry_table = np.zeros(0, ENTRY)
+        self._sightings = self._sighting_table = np.zeros(0, SIGHTING)
+        self._listed = self._sighted = 0
 
     def renumber(self, rows: Indexes) -> None:
-        entries = joined(self._entries, _ENTRY)
-        entries["own"], entries["target"] = rows[entries["own"]], rows[entries["target"]]
-        self._entries = [chosen(entries, np.minimum(entries["own"], entries["target"]) >= 0)]
+        listed, self._listed = self._listed, 0
+        for each in range(listed):
+            entry = self._entries[each]
+            if min(rows[entry.own], rows[entry.target]) >= 0:
+                self._list(rows[entry.own], rows[entry.target], entry.start_s, entry.until_s, entry.lines)
 
-    def consider(
-        self, own: Indexes, target: Indexes, start_s: Floats, until_s: Floats, foresight_m: Floats | float
-    ) -> None:
+    def consider(self, own: Indexes, target: Indexes, start_s: Floats, until_s: Floats, foresight_m: Floats) -> None:
         """List the pairs that could raise or hold anything in those times: past `foresight_m`, by their lines alone."""
-        legs, limits = self._legs, self.rules.limits
-        encounters = Encounters.between(legs, own, target, start_s)
-        within_s = limits.warning_s + until_s - start_s
-        watched = encounters.are_watched()
-        clearance_m, full_m = encounters.clearances_m(self.rules)
+        encounter = self._encounter
+        encounter.legs = self._legs.table
+        for each in range(len(own)):
+            encounter.place(own[each], target[each], start_s[each], AS_REPORTED)
+            if encounter.is_watched():
+                is_foreseen = encounter.is_brisk() and abs(encounter.offset_m) < foresight_m[each]
+                self._consider_lines(until_s[each])
+                if is_foreseen:
+                    self._consider_forecasts(until_s[each])
 
-        line_s = HOLD_DISTANCE * limits.warning_s + until_s - start_s
-        nearest_m = encounters.nearest_on_line_m(line_s)
-        for rows in (own, target):
-            doubt_m_s = np.abs(legs["velocity"][rows] - legs["made_good"][rows])
-            nearest_m -= 2 * legs["extent_m"][rows] + doubt_m_s * np.abs(start_s - legs["time_s"][rows] + line_s)
-        if len(near := (watched & (nearest_m < HOLD_DISTANCE * full_m)).nonzero()[0]):
-            self._list_lines(encounters.take(near), until_s[near])
-
-        watched &= (np.maximum(*encounters.both("way")) == MAKING_WAY) & (np.abs(encounters.offset_m) < foresight_m)
-        # A leg that brings no new forecast brings no new chance.
-        for rows in (own, target):
-            watched &= (legs["forecast_leg"][rows] == rows) | (legs["start_s"][rows] < start_s)
-        if len(near := watched.nonzero()[0]):
-            near = near[
-                could_come_close(
-                    looking_ahead(legs, own[near], target[near], start_s[near]), clearance_m[near], within_s[near]
-                )
-            ]
-            self._list(own[near], target[near], start_s[near], until_s[near], BY_FORECAST)
-
-    def sightings(self, from_s: float, until_s: float) -> Iterator[Array]:
+    def sightings(self, from_s: float, until_s: float) -> Array:
         """SIGHTING records of the moments in [from_s, until_s) that would raise or hold an alarm."""
-        entries, legs = joined(self._entries, _ENTRY), self._legs
-        if not len(entries):
-            self._entries = []
-            return
-        end_s = np.minimum(
-            entries["until_s"], np.minimum(legs["end_s"][entries["own"]], legs["end_s"][entries["target"]])
-        )
-        self._entries = [chosen(entries, end_s > until_s)]
-        start_s, every_s = entries["start_s"], np.where(entries["lines"] == BY_FORECAST, FORECAST_EVERY_S, LINE_EVERY_S)
-        first = np.maximum(-((start_s - from_s) // every_s), 0)
-        entry, number = ranges(first, -((start_s - np.minimum(end_s, until_s)) // every_s))
-        due, time_s = chosen(entries, entry), start_s[entry] + number * every_s[entry]
-
-        if len(which := (due["lines"] != BY_FORECAST).nonzero()[0]):
-            encounters = Encounters.between(
-                legs, due["own"][which], due["target"][which], time_s[which], due["lines"][which]
-            )
-            yield self._sightings(encounters, Floor(encounters, self.rules).verdicts(), by_line=True)
-        which = (due["lines"] == BY_FORECAST).nonzero()[0]
-        for start in range(0, len(which), _FORECASTS_AT_ONCE):
-            part = which[start : start + _FORECASTS_AT_ONCE]
-            ahead = looking_ahead(legs, due["own"][part], due["target"][part], time_s[part])
-            prospects = Prospects(ahead, self.rules, self.rules.limits.warning_s)
-            yield self._sightings(prospects.encounters, prospects.verdicts(), by_line=False)
-
-    def _list_lines(self, encounters: Encounters, until_s: Floats) -> None:
-        encounters, which, lines = encounters.on_every_line()
-        floor, start_s, until_s = Floor(encounters, self.rules), encounters.time_s, until_s[which]
-        near = floor.may_matter(until_s - start_s)
-        self._list(encounters.own[near], encounters.target[near], start_s[near], until_s[near], lines[near])
-        wait_s = floor.inside_s - self.rules.limits.alarm_s
-        if (near := (wait_s > 0) & (wait_s < until_s - start_s)).any():
-            due_s = start_s[near] + np.ceil(wait_s[near] / JUST_AFTER_S + 1) * JUST_AFTER_S
-            once_s = np.minimum(due_s + JUST_AFTER_S, until_s[near])
-            self._list(encounters.own[near], encounters.target[near], due_s, once_s, lines[near])
-
-    def _list(self, *columns: Array | int) -> None:
-        entries = np.empty(np.shape(columns[0]), _ENTRY)
-        for name, column in zip(_ENTRY.names or (), columns, strict=True):
-            entries[name] = column
-        self._entries.append(entries)
-
-    def _sightings(self, encounters: Encounters, verdicts: Verdicts, *, by_line: bool) -> Array:
-        held = verdicts.holds.nonzero()[0]
-        encounters, found = encounters.take(held), np.empty(len(held), SIGHTING)
-        found["time_s"], found["range_m"] = encounters.time_s, np.abs(encounters.offset_m)
-        found["own"], found["target"] = encounters.both("vessel")
-        found["by_line"], found["of_pair"] = by_line, self._of_pairs
-        found["stale"] = np.minimum(*encounters.both("stale_s")) <= encounters.time_s
-        for name, column in zip(Verdicts._fields, verdicts, strict=True):
-            found[name] = column[held]
+        listed, self._listed, self._sighted = self._listed, 0, 0
+        encounter = self._encounter
+        encounter.legs = self._legs.table
+        for each in range(listed):
+            entry = self._entries[each]
+            end_s = min(entry.until_s, encounter.legs[entry.own].end_s, encounter.legs[entry.target].end_s)
+            every_s = FORECAST_EVERY_S if entry.lines == BY_FORECAST else LINE_EVERY_S
+            number = floor(max(from_s - entry.start_s, 0) / every_s)
+            while (time_s := entry.start_s + number * every_s) < min(end_s, until_s):
+                if time_s >= from_s:
+                    self._judge(entry, time_s)
+                number += 1
+            if end_s > until_s:
+                self._list(entry.own, entry.target, entry.start_s, entry.until_s, entry.lines)
+        found: Array = self._sighting_table[: self._sighted].copy()
         return found
+
+    def _consider_lines(self, until_s: float) -> None:
+        encounter, start_s = self._encounter, self._encounter.time_s
+        line_s = HOLD_DISTANCE * self.rules.warning_s + until_s - start_s
+        doubt_m = _doubt_m(encounter.own, start_s + line_s) + _doubt_m(encounter.target, start_s + line_s)
+        if encounter.nearest_on_line_m(line_s) - doubt_m >= HOLD_DISTANCE * encounter.full_m:
+            return
+        for lines in range(LINE_PAIRS):
+            if encounter.is_judged_on(lines):
+                encounter.put_on(lines)
+                if may_matter(encounter, until_s - start_s):
+                    self._list(encounter.own_row, encounter.target_row, start_s, until_s, lines)
+                wait_s = encounter.inside_s(encounter.clearance_m) - self.rules.alarm_s
+                if 0 < wait_s < until_s - start_s:
+                    due_s = start_s + ceil(wait_s / JUST_AFTER_S + 1) * JUST_AFTER_S
+                    self._list(
+                        encounter.own_row, encounter.target_row, due_s, min(due_s + JUST_AFTER_S, until_s), lines
+                    )
+
+    def _consider_forecasts(self, until_s: float) -> None:
+        encounter = self._encounter
+        own, target, start_s, clearance_m = (
+            encounter.own_row,
+            encounter.target_row,
+            encounter.time_s,
+            encounter.clearance_m,
+        )
+        if _brings_nothing(encounter.own, own, start_s) or _brings_nothing(encounter.target, target, start_s):
+            return
+        encounter.place_ahead(own, target, start_s)
+        if self._prospect.could_come_close(clearance_m, self.rules.warning_s + until_s - start_s):
+            self._list(own, target, start_s, until_s, BY_FORECAST)
+
+    def _judge(self, entry: Record, time_s: float) -> None:
+        if entry.lines != BY_FORECAST:
+            self._encounter.place(entry.own, entry.target, time_s, entry.lines)
+            self._sight(line_verdict(self._encounter), True)
+            return
+        self._encounter.place_ahead(entry.own, entry.target, time_s)
+        if self._prospect.do_boxes_meet(self.rules.warning_s) and self._prospect.trace(self.rules.warning_s, False):
+            self._prospect.weigh()
+            self._sight(self._prospect.verdict(), False)
+
+    def _list(self, own: int, target: int, start_s: float, until_s: float, lines: int) -> None:
+        at = self._listed
+        if at == len(self._entries):
+            self._entries = self._entry_table = with_room(self._entry_table, at, at + 1)
+        entry = self._entries[at]
+        entry.own, entry.target, entry.start_s, entry.until_s, entry.lines = own, target, start_s, until_s, lines
+        self._entries[at], self._listed = entry, at + 1
+
+    def _sight(self, verdict: Verdict, by_line: bool) -> None:
+        raises, holds, miss_m, ahead_s = verdict
+        if not holds:
+            return
+        encounter, at = self._encounter, self._sighted
+        if at == len(self._sightings):
+            self._sightings = self._sighting_table = with_room(self._sighting_table, at, at + 1)
+        found = self._sightings[at]
+        found.time_s, found.own, found.target = encounter.time_s, encounter.own.vessel, encounter.target.vessel
+        found.raises, found.holds, found.by_line, found.of_pair = raises, holds, by_line, self._of_pairs
+        found.stale = min(encounter.own.stale_s, encounter.target.stale_s) <= encounter.time_s
+        found.miss_m, found.ahead_s, found.range_m = miss_m, ahead_s, abs(encounter.offset_m)
+        self._sightings[at], self._sighted = found, at + 1
+
+
+def _doubt_m(leg: Record, time_s: float) -> float:
+    """How far her hull may be, by then, from where her reported velocity puts her aerial."""
+    doubt_m: float = 2 * leg.extent_m + abs(leg.velocity - leg.made_good) * abs(time_s - leg.time_s)
+    return doubt_m
+
+
+def _brings_nothing(leg: Record, row: int, time_s: float) -> bool:
+    """A leg that begins with no new forecast brings no new chance."""
+    return bool(leg.forecast_leg != row and leg.start_s >= time_s)

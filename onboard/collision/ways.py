@@ -1,37 +1,34 @@
 """The ways that each vessel may go, as departures from her straight line."""
 
+from math import inf
+
 import numpy as np
 
-from onboard.geo import Array, Complexes, Floats, Indexes, displacement_m
-from onboard.models.record import BRANCHES, ELLIPSE_COVERAGE, FORECAST, HORIZONS_S, Forecasts
+from onboard.collision.knots import (
+    BEST_GUESS,
+    FIRST_BRANCH,
+    HOLDING_ON,
+    KNOTS_S,
+    NORTH_EAST,
+    SIGMAS_PER_HALF_AXIS,
+    SOUTH_WEST,
+    WAYS,
+)
+from onboard.geo import Indexes
+from onboard.models.record import FORECAST, Forecasts
 from onboard.records import chosen, opaque, with_room
+from onboard.scalar import dot, metres_between, towards
 
-HOLDING_ON, BEST_GUESS, FIRST_BRANCH, WAYS = 0, 1, 2, 2 + BRANCHES
-# After the ways come the south-west and north-east corners of the box round them all.
-CORNERS = np.array([WAYS, WAYS + 1])
-KNOTS_S = np.r_[0.0, HORIZONS_S]
 # A vessel that holds on is taken to be within this of her line, nine times in ten.
 POSITION_ERROR_M, ERROR_PER_METRE_RUN = 15.0, 0.1
-SIGMAS_PER_HALF_AXIS = float(np.sqrt(-2 * np.log(1 - ELLIPSE_COVERAGE)))
-_KNOT_NUMBERS = np.arange(len(KNOTS_S), dtype=float)
 
-
-_WAYS = np.dtype(
+_DEPARTURES = np.dtype(
     [
-        ("departure_m", "<c8", (WAYS + len(CORNERS), len(KNOTS_S))),
-        ("stray_m", "<f4", (len(KNOTS_S) + 1,)),  # the farthest of any way from the line by each knot; one is padding
+        ("departure_m", "<c8", (len(KNOTS_S), NORTH_EAST + 1)),
+        ("stray_m", "<f4", (len(KNOTS_S),)),  # the farthest of any way from the line by each knot
     ],
     align=True,
 )
-
-
-def _starts(name: str) -> Indexes:
-    """Where each way's values of a part of the ellipse begin in a forecast, counted in floats."""
-    best, branches = (FORECAST.fields[field][1] // 4 for field in (name, f"branch_{name}"))  # type: ignore[index]
-    return np.r_[[best] * FIRST_BRANCH, branches + np.arange(BRANCHES) * len(HORIZONS_S)]  # type: ignore[no-any-return]
-
-
-_ELLIPSE_STARTS = [_starts(name) for name in ("major_m", "minor_m", "bearing_deg")]
 
 
 class Ways:
@@ -39,78 +36,108 @@ class Ways:
 
     def __init__(self) -> None:
         self._count = 1
-        self.forecasts: Forecasts = np.zeros(1, FORECAST)
+        self._hold(np.zeros(1, FORECAST), np.zeros(1, _DEPARTURES))
         self.forecasts["odds"][0, 0] = 1
-        self._ways = np.zeros(1, _WAYS)
-
-    @property
-    def corners_m(self) -> Complexes:
-        """(row, corner, knot)"""
-        return self._ways["departure_m"][:, WAYS:]
 
     def add(self, forecasts: Forecasts) -> Indexes:
-        new = slice(self._count, self._count + len(forecasts))
-        if len(forecasts):
-            self.forecasts, self._ways = (with_room(each, new.start, new.stop) for each in (self.forecasts, self._ways))
-            self._count = new.stop
-            opaque(self.forecasts)[new] = opaque(forecasts)
-            line_m = (forecasts["velocity"][:, None] * HORIZONS_S).astype(np.complex64)
-            departure_m = np.zeros((WAYS, len(forecasts), len(KNOTS_S)), np.complex64)
-            departure_m[BEST_GUESS, :, 1:] = displacement_m(forecasts["position"][:, None], forecasts["path"]) - line_m
-            departure_m[FIRST_BRANCH:, :, 1:] = forecasts["branch_m"].swapaxes(0, 1) - line_m
-            off_m = np.abs(departure_m)
-            if not np.isfinite(off_m.sum()):  # NaN would fail every comparison
-                departure_m[~np.isfinite(off_m)] = off_m[~np.isfinite(off_m)] = 0
-            self._ways["departure_m"][new, :WAYS] = departure_m.swapaxes(0, 1)
-            for corner, pick in enumerate((np.minimum, np.maximum)):
-                self.corners_m[new, corner] = pick.reduce(departure_m.view(np.float32)).view(np.complex64)
-            self._ways["stray_m"][new, :-1] = np.maximum.accumulate(off_m.max(axis=0), axis=1)
-        return np.arange(new.start, new.stop)
+        first, stop = self._count, self._count + len(forecasts)
+        if stop > len(self.forecasts):
+            self._hold(with_room(self.forecasts, first, stop), with_room(self._departures, first, stop))
+        self._count = stop
+        opaque(self.forecasts)[first:stop] = opaque(forecasts)
+        for row in range(first, stop):
+            self._lay_out(row)
+        return np.arange(first, stop)
 
     def keep(self, rows: Indexes) -> Indexes:
         """Drop all but these, and give their new numbers."""
-        kept, renumbered = np.unique(np.r_[0, rows], return_inverse=True)
-        for table in (self.forecasts, self._ways):
+        kept, renumbered = np.unique(np.append(0, rows), return_inverse=True)
+        for table in (self.forecasts, self._departures):
             opaque(table)[: len(kept)] = opaque(chosen(table, kept))
         self._count = len(kept)
         return renumbered[1:]
 
-    def stray_m(self, rows: Indexes, age_s: Floats) -> Array:
+    def stray_m(self, row: int, age_s: float) -> float:
         """No way is farther than this from the line up to that age."""
-        stray_m: Array = self._ways["stray_m"][rows, np.minimum(KNOTS_S.searchsorted(age_s), len(KNOTS_S) - 1)]
+        stray_m: float = self._stray_m[row, knot_after(age_s)]
         return stray_m
 
-    def departures_m(self, rows: Indexes, age_s: Floats, ways: Array) -> Complexes:
-        """(way, age, row), for `age_s` of (age, row). Past the last knot nothing changes."""
-        place = np.interp(age_s, KNOTS_S, _KNOT_NUMBERS)
-        knot = np.minimum(place.astype(np.intp), len(KNOTS_S) - 2)
-        fraction = (place - knot).astype(np.float32)
-        flat = self._ways.view(np.complex64)
-        index = knot + rows * (_WAYS.itemsize // flat.itemsize) + (ways * len(KNOTS_S))[:, None, None]
-        before = flat.take(index)
-        departures_m: Complexes = flat[1:].take(index)
-        departures_m -= before
-        departures_m *= fraction
-        departures_m += before
-        return departures_m
+    def departure_m(self, row: int, way: int, place: float) -> complex:
+        """At a `place_among_knots`."""
+        if way == HOLDING_ON or row == 0:
+            return 0j
+        knot = int(min(place, len(KNOTS_S) - 2))
+        before_m, after_m = self._departure_m[row, knot, way], self._departure_m[row, knot + 1, way]
+        departure_m: complex = before_m + (after_m - before_m) * (place - knot)
+        return departure_m
 
-    def variance_m2(self, rows: Indexes, ways: Array, age_s: Floats, speed_m_s: Floats, direction: Complexes) -> Array:
-        """Of the position on each way at each age: along the unit `direction`, and across it."""
-        horizon = np.minimum(HORIZONS_S.searchsorted(age_s), len(HORIZONS_S) - 1)
-        flat = self.forecasts.view(np.float32)
-        cell = rows * (FORECAST.itemsize // flat.itemsize) + horizon
-        major_m, minor_m, bearing_deg = (flat.take(cell + starts[ways]) for starts in _ELLIPSE_STARTS)
-        share = age_s / HORIZONS_S[horizon]
-        is_forecast, on_line_m = (ways != HOLDING_ON) & (rows > 0), ERROR_PER_METRE_RUN * speed_m_s * age_s
-        major_m2, minor_m2 = (
-            np.where(is_forecast, half_axis_m * share, on_line_m) ** 2
-            + POSITION_ERROR_M**2 * np.maximum(1 - share * is_forecast, 0)
-            for half_axis_m in (major_m, minor_m)
-        )
-        bearing = np.radians(bearing_deg)
-        along_m2 = (
-            minor_m2
-            + (major_m2 - minor_m2) * (direction.real * np.cos(bearing) + direction.imag * np.sin(bearing)) ** 2
-        )
-        variance_m2: Array = np.stack([along_m2, major_m2 + minor_m2 - along_m2]) / SIGMAS_PER_HALF_AXIS**2
+    def box_m(self, row: int, age_s: float) -> tuple[complex, complex]:
+        """The south-west and north-east corners round all her departures at that age."""
+        place = place_among_knots(age_s) if row else 0
+        return self.departure_m(row, SOUTH_WEST, place), self.departure_m(row, NORTH_EAST, place)
+
+    def branch_odds(self, row: int, way: int) -> float:
+        odds: float = self._forecasts[row].odds[way - FIRST_BRANCH]
+        return odds
+
+    def support(self, row: int) -> int:
+        support: int = self._forecasts[row].support
+        return support
+
+    def variance_m2(self, row: int, way: int, age_s: float, speed_m_s: float, direction: complex) -> complex:
+        """Of the position on a way at an age: along the unit `direction`, + i * across it."""
+        if way == HOLDING_ON or row == 0:
+            on_line_m2 = (ERROR_PER_METRE_RUN * speed_m_s * age_s) ** 2 + POSITION_ERROR_M**2
+            return (1 + 1j) * (on_line_m2 / SIGMAS_PER_HALF_AXIS**2)
+        horizon, branch = max(knot_after(age_s) - 1, 0), way - FIRST_BRANCH
+        if way == BEST_GUESS:
+            major_m, minor_m = self._forecasts[row].major_m[horizon], self._forecasts[row].minor_m[horizon]
+            bearing_deg = self._forecasts[row].bearing_deg[horizon]
+        else:
+            major_m = self._forecasts[row].branch_major_m[branch][horizon]
+            minor_m = self._forecasts[row].branch_minor_m[branch][horizon]
+            bearing_deg = self._forecasts[row].branch_bearing_deg[branch][horizon]
+        share = age_s / KNOTS_S[horizon + 1]
+        fix_m2 = POSITION_ERROR_M**2 * max(1 - share, 0)
+        major_m2, minor_m2 = (major_m * share) ** 2 + fix_m2, (minor_m * share) ** 2 + fix_m2
+        along_m2 = minor_m2 + (major_m2 - minor_m2) * dot(direction, towards(bearing_deg)) ** 2
+        variance_m2: complex = (along_m2 + 1j * (major_m2 + minor_m2 - along_m2)) * (1 / SIGMAS_PER_HALF_AXIS**2)
         return variance_m2
+
+    def _hold(self, forecasts: Forecasts, departures: Forecasts) -> None:
+        self.forecasts, self._forecasts, self._departures = forecasts, forecasts, departures
+        self._departure_m, self._stray_m = departures["departure_m"], departures["stray_m"]
+
+    def _lay_out(self, row: int) -> None:
+        position, velocity, stray_m = self._forecasts[row].position, self._forecasts[row].velocity, 0.0
+        for knot in range(1, len(KNOTS_S)):
+            south_m = north_m = west_m = east_m = 0.0
+            for way in range(BEST_GUESS, WAYS):
+                if way == BEST_GUESS:
+                    offset_m = metres_between(position, self._forecasts[row].path[knot - 1])
+                else:
+                    offset_m = self._forecasts[row].branch_m[way - FIRST_BRANCH][knot - 1]
+                departure_m = offset_m - velocity * KNOTS_S[knot]
+                if not abs(departure_m) < inf:  # NaN would fail every comparison
+                    departure_m = 0j
+                self._departure_m[row, knot, way] = departure_m
+                stray_m = max(stray_m, abs(departure_m))
+                south_m, north_m = min(south_m, departure_m.real), max(north_m, departure_m.real)
+                west_m, east_m = min(west_m, departure_m.imag), max(east_m, departure_m.imag)
+            self._departure_m[row, knot, SOUTH_WEST] = south_m + 1j * west_m
+            self._departure_m[row, knot, NORTH_EAST] = north_m + 1j * east_m
+            self._stray_m[row, knot] = stray_m
+
+
+def knot_after(age_s: float) -> int:
+    """The first at or after that age, or else the last."""
+    knot = 0
+    while knot < len(KNOTS_S) - 1 and KNOTS_S[knot] < age_s:
+        knot += 1
+    return knot
+
+
+def place_among_knots(age_s: float) -> float:
+    """Counted in knots. Past the last, nothing changes."""
+    knot = max(knot_after(age_s), 1)
+    return knot - 1 + max(min((age_s - KNOTS_S[knot - 1]) / (KNOTS_S[knot] - KNOTS_S[knot - 1]), 1), 0)

@@ -10,9 +10,10 @@ from math import inf, isnan, radians
 
 from onboard.alarms.own_ship import OwnShip
 from onboard.collision.settings import Limits
-from onboard.geo import KNOT_M_S, metres_between
+from onboard.geo import KNOT_M_S
 from onboard.health import Check
 from onboard.messages import OVERLOAD_LASTS_S, Message, Overload, OwnFix, PositionReport, StaticReport, Weather
+from onboard.scalar import IS_COMPILED, NOT_COMPILED, metres_between
 
 LONGEST_WAIT_S = 0.5
 OWN_FIX_EVERY_S = 0.9  # a GPS at 10 Hz tells the watch no more than one at 1 Hz
@@ -59,6 +60,8 @@ class Pace:
             return {"speed": Check("speed", "notice", text, "Processor busy: distant ships have only straight lines")}
         if self.lag_s >= BEHIND_S:
             return {"speed": Check("speed", "notice", text, "Processor busy: alarms may come a second late")}
+        if not IS_COMPILED:
+            return {"speed": Check("speed", "notice", NOT_COMPILED, "Not compiled: alarms may come late")}
         return {}
 
     @property
@@ -75,7 +78,7 @@ class Pace:
         return not isinstance(message, StaticReport | Weather)
 
     def _may_come_near(self, own: OwnShip, report: PositionReport) -> bool:
-        offset_m = metres_between(own.position.real, own.position.imag, report.lat, report.lon)
+        offset_m = metres_between(own.position, complex(report.lat, report.lon))
         if isnan(report.sog_kn + report.cog_deg):
             return abs(offset_m) < self._near_m + (abs(own.velocity) + FAST_SHIP_M_S) * self._limits.warning_s
         run_m = (rect(report.sog_kn * KNOT_M_S, radians(report.cog_deg)) - own.velocity) * self._limits.warning_s

@@ -1,12 +1,15 @@
 """Keeps forecasts off the land, unless ships are seen to go there: the map lacks lakes, canals and many rivers."""
 
+from math import inf
+
 import numpy as np
 
-from onboard.geo import Array, Mask, displacement_m
+from onboard.geo import Array
 from onboard.models.predictor import Situation
-from onboard.models.route_features import passages_behind
-from onboard.waters.recall import follow
-from onboard.waters.shore.shore import FARTHEST_CLEARANCE_M, SMALLEST_CELL_M, Charted, Shore
+from onboard.scalar import metres_between
+from onboard.waters.recall import PASSAGES
+from onboard.waters.shore.shore import FARTHEST_CLEARANCE_M, SMALLEST_CELL_M, Vicinity
+from onboard.waters.traffic import NEIGHBOURS
 
 # The map cannot place the shore more finely than this.
 SLACK_M = 45.0
@@ -16,80 +19,88 @@ INLAND_M = 2 * SLACK_M
 VOUCHED_M, VOUCHED_SHARE = 200.0, 0.1
 # Ships keep off the shore, so a point goes as far out as it was inland, up to this.
 OFFING_M = 400.0
-_PASSAGE_MINUTES = np.arange(1, 40, 2, dtype=np.float32)[:, None]
-_AROUND = np.exp(2j * np.pi * np.arange(12) / 12).astype(np.complex64)[:, None]
-# A point makes for the water in hops: each on a chart, and for those that are further inland than a depth.
-_HOPS = ((1, FARTHEST_CLEARANCE_M - 1), (1, FARTHEST_CLEARANCE_M - 1), (0, 0.0), (0, 0.0))
+_PASSAGE_MINUTES = np.arange(1.0, 40, 2)
+_AROUND = np.exp(2j * np.pi * np.arange(12) / 12)
+# A point makes for the water in hops: first on the coarse chart while it is far inland, and then on the finest.
+_HOPS_A_CHART = 2
 
 
 def keep_afloat(situation: Situation, ways_m: Array) -> Array:
     """The points, as (vessel, way, horizon) from the fix, with any that is aground moved to the nearest water."""
-    shore, places = situation.shore, Charted.of(situation.fixes["position"])
-    points_m = np.vstack([np.zeros(len(ways_m), np.complex64), ways_m.reshape(len(ways_m), -1).T])
-    clearance_m = shore.clearance_around_m(places, points_m)
-    # Where she is herself, there is water. If that is inland, the map knows nothing of these waters.
-    here_m = clearance_m[0]
-    least_m = np.where(here_m > -INLAND_M, np.minimum(here_m, 0) - SLACK_M, -np.inf)
-    clearance_m = clearance_m[1:].T.reshape(ways_m.shape)
-    aground = clearance_m < least_m[:, None, None]
-    if not aground.any():
-        return ways_m
-    aground &= ~_vouched_for(situation, places, ways_m, aground)
-    ways_m, points = ways_m.copy(), np.flatnonzero(aground)
-    vessel = points // ways_m[0].size
-    ways_m.flat[points], still = _refloated(
-        shore, places.take(vessel), ways_m.take(points), clearance_m.take(points), least_m[vessel]
-    )
-    if still.any():
-        # With no water near, she gets no further than she was at the horizon before.
-        aground[aground] = still
-        latest = np.maximum.accumulate(np.where(aground, -1, np.arange(ways_m.shape[2])), axis=2)
-        ways_m[:] = np.where(latest < 0, 0, np.take_along_axis(ways_m, latest, axis=2))
-    return ways_m
+    shore, positions, witnesses = situation.shore, situation.fixes["position"], _Witnesses(situation)
+    points_m = ways_m.astype(np.complex64)
+    for vessel in range(len(positions)):
+        vicinity = shore.around(positions[vessel])
+        # Where she is herself, there is water. If that is inland, the map knows nothing of these waters.
+        here_m = vicinity.clearance_m(0, 0)
+        if here_m <= -INLAND_M:
+            continue
+        least_m = min(here_m, 0) - SLACK_M
+        for way in range(points_m.shape[1]):
+            for horizon in range(points_m.shape[2]):
+                point_m = points_m[vessel, way, horizon]
+                if vicinity.clearance_m(point_m, 0) >= least_m:
+                    continue
+                if witnesses.vouch_for(vessel, vicinity, point_m):
+                    break  # once in water that the map lacks, it cannot say where that ends
+                point_m = _refloated(vicinity, point_m, least_m)
+                if vicinity.clearance_m(point_m, 0) < least_m:
+                    # With no water near, she gets no further than she was at the horizon before.
+                    point_m = points_m[vessel, way, horizon - 1] if horizon else 0j
+                points_m[vessel, way, horizon] = point_m
+    return np.asarray(points_m)
 
 
-def _vouched_for(situation: Situation, places: Charted, ways_m: Array, aground: Mask) -> Mask:
-    """Whether a remembered passage or a neighbour has been inland near each point that is aground."""
-    position, stranded = situation.fixes["position"], np.asarray(aground.any(axis=(1, 2)))
-    recalled = situation.once(passages_behind)
-    by_passages = np.nonzero(wanted := recalled.found & stranded[:, None])[0]
-    recalled = recalled.where(wanted)
-    minutes = np.minimum(_PASSAGE_MINUTES, recalled.future_min - recalled.slide_min, dtype=np.float32)
-    passages_m = follow(situation.memory, recalled, minutes) + recalled.offset_m
-    found, neighbours = situation.neighbours
-    by_neighbours = np.nonzero(found & stranded[:, None])[0]
-    theirs = neighbours["position"][stranded[np.nonzero(found)[0]]]
-    neighbours_m = displacement_m(position[by_neighbours], theirs).astype(np.complex64)[None]
+class _Witnesses:
+    """Where a vessel's remembered passages and neighbours have been inland. Nothing is looked up until it is needed."""
 
-    vouched = np.zeros(ways_m.shape, bool)
-    for vessel, seen_m in ((by_passages, passages_m), (by_neighbours, neighbours_m)):
-        inland = np.flatnonzero(situation.shore.clearance_around_m(places.take(vessel), seen_m) < -INLAND_M)
-        if len(inland):
-            inland_m, whose = seen_m.take(inland)[:, None, None], vessel[inland % len(vessel)]
-            near = np.abs(ways_m[whose] - inland_m) < VOUCHED_M + VOUCHED_SHARE * np.abs(inland_m)
-            witness, point = np.divmod(np.flatnonzero(near & aground[whose]), ways_m[0].size)
-            vouched.reshape(len(vouched), -1)[whose[witness], point] = True
-    # Once in water that the map lacks, it cannot say where that ends.
-    for horizon in range(1, ways_m.shape[2]):
-        vouched[..., horizon] |= vouched[..., horizon - 1]
-    return vouched
+    def __init__(self, situation: Situation) -> None:
+        self._situation, self._vessel, self._count = situation, -1, 0
+        self._inland_m = np.empty(PASSAGES * len(_PASSAGE_MINUTES) + NEIGHBOURS, complex)
+
+    def vouch_for(self, vessel: int, vicinity: Vicinity, point_m: complex) -> bool:
+        if vessel != self._vessel:
+            self._hear(vessel, vicinity)
+        for each in range(self._count):
+            if abs(point_m - self._inland_m[each]) < VOUCHED_M + VOUCHED_SHARE * abs(self._inland_m[each]):
+                return True
+        return False
+
+    def _hear(self, vessel: int, vicinity: Vicinity) -> None:
+        if self._vessel < 0:
+            found, neighbours = self._situation.neighbours
+            self._recalled, self._positions = self._situation.recalled, self._situation.fixes["position"]
+            self._neighbours, self._firsts = neighbours["position"], np.append(0, found.sum(axis=1).cumsum())
+        self._vessel, self._count = vessel, 0
+        for number in range(self._recalled.counts[vessel]):
+            passage = self._recalled.take_up(vessel, number)
+            for each in range(len(_PASSAGE_MINUTES)):
+                minutes = min(_PASSAGE_MINUTES[each], passage.future_min - passage.slide_min)
+                self._note(vicinity, self._recalled.follow(minutes) + passage.offset_m)
+        for each in range(self._firsts[vessel], self._firsts[vessel + 1]):
+            self._note(vicinity, metres_between(self._positions[vessel], self._neighbours[each]))
+
+    def _note(self, vicinity: Vicinity, seen_m: complex) -> None:
+        if vicinity.clearance_m(seen_m, 0) < -INLAND_M:
+            self._inland_m[self._count] = seen_m
+            self._count += 1
 
 
-def _refloated(shore: Shore, places: Charted, point_m: Array, clearance_m: Array, least_m: Array) -> tuple[Array, Mask]:
-    """The points in the water, and which could not be brought there."""
-    range_m, offing_m = np.abs(point_m), np.minimum(-clearance_m, OFFING_M)
-    for chart, deeper_than_m in _HOPS:
-        if len(which := np.flatnonzero(clearance_m < np.minimum(least_m, -deeper_than_m))):
-            finest, start_m = places.take(which), point_m[which]
-            start = finest.on_chart(chart)
-            depth_m = -shore.clearance_around_m(start, start_m[None])[0] if chart else -clearance_m[which]
-            # To the water's edge, and further out if there is room.
-            hop_m = np.maximum(depth_m, 0) + SMALLEST_CELL_M
-            tried_m = start_m + np.vstack([_AROUND * hop_m, _AROUND * (hop_m + offing_m[which])])
-            found_m = shore.clearance_around_m(start, tried_m)
-            # A point that is aground has mostly missed a bend, along which she will run just as far.
-            merit = np.minimum(found_m, offing_m[which]) - 0.25 * np.abs(np.abs(tried_m) - range_m[which])
-            best = np.argmax(merit, axis=0), np.arange(len(which))
-            point_m[which] = tried_m[best]
-            clearance_m[which] = shore.clearance_around_m(finest, point_m[None, which])[0] if chart else found_m[best]
-    return point_m, clearance_m < least_m
+def _refloated(vicinity: Vicinity, point_m: complex, least_m: float) -> complex:
+    """The point in the water, if it can be brought there."""
+    range_m, offing_m = abs(point_m), min(-vicinity.clearance_m(point_m, 0), OFFING_M)
+    for hop in range(2 * _HOPS_A_CHART):
+        chart = 1 if hop < _HOPS_A_CHART else 0
+        if vicinity.clearance_m(point_m, 0) >= min(least_m, (1 - FARTHEST_CLEARANCE_M) * chart):
+            continue
+        # To the water's edge, and further out if there is room.
+        start_m, best = point_m, -inf
+        hop_m = max(-vicinity.clearance_m(start_m, chart), 0) + SMALLEST_CELL_M
+        for further in range(2):
+            for each in range(len(_AROUND)):
+                tried_m = start_m + _AROUND[each] * (hop_m + further * offing_m)
+                # A point that is aground has mostly missed a bend, along which she will run just as far.
+                merit = min(vicinity.clearance_m(tried_m, chart), offing_m) - 0.25 * abs(abs(tried_m) - range_m)
+                if merit > best:
+                    point_m, best = tried_m, merit
+    return point_m

@@ -45,11 +45,11 @@ class Calibration:
         fade = 0.5 ** (checks / HALF_LIFE_CHECKS)
         self.checks = self.checks * fade + checks
 
-        losses = np.abs(line_miss_m[:, None] - TRUSTS * departure_m[:, None]) + NEGLIGIBLE_M
+        losses = np.abs(line_miss_m - TRUSTS[:, None] * departure_m) + NEGLIGIBLE_M
         # A steady ship's usual error matters as much as its rare large one, which would swamp a plain mean.
-        np.sqrt(losses, out=losses, where=((group & (STEADY | BOLD)) == STEADY)[:, None])
+        losses = np.where((group & (STEADY | BOLD)) == STEADY, np.sqrt(losses), losses)
         self.losses *= fade[..., None]
-        self.losses += sums(cell[:, None] * len(TRUSTS) + np.arange(len(TRUSTS)), losses.ravel(), self.losses)
+        self.losses += np.stack([sums(cell, each, self.checks) for each in losses], axis=-1)
 
         self.ratios *= fade[..., None]
         self.ratios += sums(cell * len(LOG_RATIO_EDGES) + ratio_bins(ratio), None, self.ratios)

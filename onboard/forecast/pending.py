@@ -5,12 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from onboard.geo import KNOT_M_S, Array, Indexes, displacement_m
+from onboard.geo import KNOT_M_S, Array, Indexes
 from onboard.models.predictor import Situation
 from onboard.models.record import HORIZONS_S
+from onboard.records import opaque
+from onboard.scalar import isnan, metres_between
 from onboard.tracking.table import TRUTH_GAP_S, FixTable
 
 SLOWEST_CHECKED_M_S = 2 * KNOT_M_S
+_HORIZONS_S = HORIZONS_S.astype(float)
 _START = [("track", "i8"), ("time_s", "f8"), ("position", "c16")]
 
 # Of the waiting records, and for each check its row, its horizon and how far the ship had gone from the fix.
@@ -36,7 +39,7 @@ class Pending:
         records["open"] = True
         for name, values in {**{name: situation.fixes[name] for name, _ in _START}, **columns}.items():
             records[name] = values[chosen]
-        self._waiting += records.tobytes()
+        self._waiting += opaque(records).data
 
     def review(self, table: FixTable, now_s: float, learn: Learn) -> None:
         """Check every forecast whose time the table now covers."""
@@ -49,16 +52,26 @@ class Pending:
 
 def _check(waiting: Array, table: FixTable, now_s: float, learn: Learn) -> int:
     """Works in place, since a thousand ships leave many megabytes. Says how many of the oldest are finished."""
-    due_s = waiting["time_s"][:, None] + HORIZONS_S
-    row, horizon = np.nonzero(waiting["open"] & (due_s <= now_s))
-    actual = table.positions_at(waiting["track"][row], due_s[row, horizon])
-    known = ~np.isnan(actual)
-    row, horizon = row[known], horizon[known]
-    waiting["open"][row, horizon] = False
-    waiting["open"] &= due_s + TRUTH_GAP_S >= now_s
-    if len(row):
-        learn(waiting, row, horizon, displacement_m(waiting["position"][row], actual[known]).astype(np.complex64))
-    return int(np.append(waiting["open"].any(axis=1), True).argmax())
+    track, time_s, position, is_open = waiting["track"], waiting["time_s"], waiting["position"], waiting["open"]
+    checks = checked = np.empty((2, is_open.shape[0] * is_open.shape[1]), np.intp)
+    actual_m, count, finished = np.empty(checks.shape[1], np.complex64), 0, 0
+    for row in range(len(track)):
+        waits = False
+        for horizon in range(len(_HORIZONS_S)):
+            due_s = time_s[row] + _HORIZONS_S[horizon]
+            if is_open[row, horizon] and due_s <= now_s:
+                actual = table.position_at(track[row], due_s, TRUTH_GAP_S)
+                is_open[row, horizon] = isnan(actual.real) and due_s + TRUTH_GAP_S >= now_s
+                if not isnan(actual.real):
+                    checks[0, count], checks[1, count] = row, horizon
+                    actual_m[count] = metres_between(position[row], actual)
+                    count += 1
+            waits = waits or is_open[row, horizon]
+        if finished == row and not waits:
+            finished += 1
+    if count:
+        learn(waiting, checked[0, :count], checked[1, :count], np.asarray(actual_m)[:count])
+    return finished
 
 
 def in_ellipses(miss_m: Array, major_m: Array, minor_m: Array, bearing_deg: Array) -> Array:

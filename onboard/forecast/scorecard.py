@@ -40,9 +40,7 @@ class HorizonScore(NamedTuple):
 
 def is_steady(situation: Situation) -> Mask:
     """Whether each vessel has held its course and speed for five minutes."""
-    velocity = situation.history.velocity[situation.rows, None]
-    past = situation.history.past_velocity(situation.rows, STEADY_AGO_S)
-    return np.asarray((np.abs(past - velocity) <= STEADY_WITHIN * np.abs(velocity)).all(axis=1))
+    return situation.history.is_steady(situation.rows, STEADY_AGO_S, STEADY_WITHIN)
 
 
 class Verdict(NamedTuple):

@@ -1,18 +1,20 @@
 """The one interface behind which every way of forecasting sits."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from onboard.geo import Array, Complexes, Floats, Indexes, Mask
 from onboard.messages import ReportKind
 from onboard.models.record import BRANCHES, FORECAST, HORIZONS_S
+from onboard.records import chosen
 from onboard.tracking.fix import Fixes
 from onboard.tracking.table import FixTable
 from onboard.waters.memory import RouteMemory
+from onboard.waters.recall import COMPARED_AGO_MIN, Recalled, recall
 from onboard.waters.shore.shore import Shore
 from onboard.waters.traffic import Traffic
 from onboard.waters.weather import WeatherLog
@@ -20,7 +22,6 @@ from onboard.waters.weather import WeatherLog
 # A model reads motion, which takes two fixes this far apart.
 SHORTEST_WINDOW_S = 10.0
 Tensors = dict[str, Array]
-Derived = TypeVar("Derived")
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Situation:
     weather: WeatherLog
     shore: Shore = field(default_factory=Shore)
     traffic: Traffic = field(default_factory=Traffic)
-    _derived: dict[object, Any] = field(default_factory=dict, init=False)
+    passages: Array | None = None  # if they have been recalled already
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -54,17 +55,21 @@ class Situation:
     def neighbours(self) -> tuple[Mask, Fixes]:
         return self.traffic.nearest(self.fixes)
 
-    def once(self, derive: Callable[["Situation"], Derived]) -> Derived:
-        """What a function makes of the situation, worked out only for the first who asks."""
-        if derive not in self._derived:
-            self._derived[derive] = derive(self)
-        derived: Derived = self._derived[derive]
-        return derived
+    @cached_property
+    def recalled(self) -> Recalled:
+        passages = self.recall() if self.passages is None else self.passages
+        return Recalled(self.memory.working_set, passages)
+
+    def recall(self) -> Array:
+        """The remembered passages most like each vessel's present one."""
+        past_m = self.history.window(self.rows, 60.0 * np.array(COMPARED_AGO_MIN)).offset_m
+        return recall(self.memory.working_set, self.fixes, past_m)
 
     def select(self, which: Array | slice) -> "Situation":
         if isinstance(which, np.ndarray) and which.dtype == bool and which.all():
             return self
-        return Situation(self.history, self.rows[which], self.memory, self.weather, self.shore, self.traffic)
+        passages = None if self.passages is None else chosen(self.passages, which)
+        return replace(self, rows=self.rows[which], passages=passages)
 
 
 class Branches(NamedTuple):

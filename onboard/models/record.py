@@ -4,13 +4,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onboard.geo import displacement_m
+from onboard.records import record_of
 
 HORIZONS_S = np.array([60, 120, 180, 300, 420, 600, 900, 1200, 1500, 1800])
 ELLIPSE_COVERAGE = 0.9
 BRANCHES = 3
 _BY_BRANCH = (BRANCHES, len(HORIZONS_S))
 
-FORECAST = np.dtype(
+FORECAST = record_of(
     [
         ("heard_s", "<f8"),
         ("time_s", "<f8"),
@@ -31,8 +32,7 @@ FORECAST = np.dtype(
         ("source", "S12"),
         ("manoeuvre", "u1"),
         ("support", "u1"),  # remembered passages behind the forecast
-    ],
-    align=True,
+    ]
 )
 
 Forecasts = NDArray[np.void]

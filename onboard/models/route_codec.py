@@ -8,13 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from onboard.geo import Array, Complexes, displaced
+from onboard.geo import Array
 from onboard.models import route_features, surroundings
 from onboard.models.network import Network
 from onboard.models.predictor import Branches, OnePass, Prediction, Predictor, Situation, Tensors
 from onboard.models.record import HORIZONS_S
-from onboard.models.route_features import FORK_HORIZON, OWN_PATHS, Frame
-from onboard.waters.recall import follow
+from onboard.models.route_layout import FORK_HORIZON, OWN_PATHS, Frame
 
 CORRECTION_GAIN, CORRECTION_KNEE = 0.1, 0.1
 # The size of the ellipse, as a departure, when the network's output is zero.
@@ -95,14 +94,3 @@ def _pick_a_route(weights: Array, ends: Array) -> None:
     before = np.einsum("vph->vh", by_path)
     weights *= alike[np.arange(len(weights)), leader, :, None]
     by_path *= (before / (np.einsum("vph->vh", by_path) + np.float32(1e-20)))[:, None]
-
-
-def passages_behind(situation: Situation) -> list[Complexes]:
-    """The passages recalled for the situation's one vessel, as positions a minute apart for as long as is known."""
-    recalled = route_features.passages_behind(situation)
-    recalled = recalled.where(recalled.found)
-    minutes = np.arange(HORIZONS_S[-1] // 60 + 1, dtype=np.float32)
-    start = recalled.point["position"].astype(np.complex128)
-    paths = displaced(start, follow(situation.memory, recalled, minutes[:, None]))
-    known_min = recalled.future_min - recalled.slide_min
-    return [path[minutes <= known] for path, known in zip(paths.T, known_min, strict=True)]

@@ -1,192 +1,216 @@
-"""The inputs of the route GRU. None holds a position, an identity or a compass direction.
-
-Everything is in the ship's own frame, ahead + i*starboard. A path is given as its departure from the straight line
-divided by (speed + 2 m/s) x time, so a launch and a ferry that turn alike look alike.
-"""
-
-from typing import NamedTuple
+"""Works out the route GRU's inputs on the ship and on the remembered passages, as `route_layout` lays them out."""
 
 import numpy as np
 
 from onboard.geo import Array
 from onboard.models.predictor import Situation, Tensors
 from onboard.models.record import HORIZONS_S
-from onboard.tracking.table import Window
-from onboard.waters.recall import COMPARED_AGO_MIN, PASSAGES, Recalled, follow, minutes_since, recall
+from onboard.models.route_layout import (
+    AGO_S,
+    CHORDS,
+    FORK_HORIZON,
+    INPUT_SHAPES,
+    OWN_PATHS,
+    PACED_SHOWN,
+    TIMED_SHOWN,
+    TYPE_FLAGS,
+    VECTOR_COLUMNS,
+    Frame,
+)
+from onboard.scalar import clipped, exp, floor, isnan, log, log1p, sqrt, towards
+from onboard.waters.recall import COMPARED_AGO_MIN, PASSAGES
 from onboard.waters.trails import POINT_INTERVAL_S
 
-SPEED_FLOOR_M_S = 2.0
-# The edges of the window's steps, closer together towards the present.
-AGO_S = np.array([1080, 720, 510, 360, 230, 120, 60, 25, 0], float)
-_COMPARED = [AGO_S.tolist().index(60 * ago_min) for ago_min in (2, *COMPARED_AGO_MIN)]
-# The ship may also carry on as it has on average since these edges.
-_CHORDS = [0, 4, 6]
-OWN_PATHS = 2 + len(_CHORDS)
-
-_MINUTES = (HORIZONS_S / POINT_INTERVAL_S).astype(np.float32)[:, None]
-_AROUND_NOW = np.array([-0.5, 0.5, *(-AGO_S[_COMPARED] / POINT_INTERVAL_S)], np.float32)[:, None]
+# The window's edges at which the ship's past is compared with a passage's, the latest first.
+_COMPARED = np.flatnonzero(np.isin(AGO_S, 60 * np.array([2, *COMPARED_AGO_MIN])))[::-1].copy()
+_MINUTES = HORIZONS_S / POINT_INTERVAL_S
 # A ship takes about one minute to match a passage's velocity, and about five to join its track.
-_CARRIED = 1 - np.exp(-_MINUTES)
-_JOINED = 1 - np.exp(-_MINUTES / 5)
-_TIMED_SHOWN, _PACED_SHOWN = [0, 2, 3, 5, 6, 7, 9], [2, 5, 9]
-# Two passages are on one route if their departures at 20 minutes are about this close.
-FORK_HORIZON, SAME_ROUTE = 7, 0.15
+_CARRIED = 1 - np.exp(-HORIZONS_S / POINT_INTERVAL_S)
+_JOINED = 1 - np.exp(-HORIZONS_S / POINT_INTERVAL_S / 5)
+SAME_ROUTE = 0.15  # two passages are on one route if their departures at `FORK_HORIZON` are about this close
 OLD_MIN = 720  # a passage older than this is just old
-
-# Fishing, towing, sailing, pleasure, passenger and fast craft, cargo and tankers, and harbour services.
-_TYPE_GROUPS = (
-    [30],
-    [31, 32, 52],
-    [36],
-    [37],
-    [*range(40, 50), *range(60, 70)],
-    range(70, 90),
-    [33, 34, 35, 50, 51, 55],
-)
-TYPE_FLAGS = np.array([[code in group for group in _TYPE_GROUPS] for code in range(256)], np.float32)
-
-# How many of each input's leading columns are (ahead, starboard) pairs; the rest are alike in a mirror.
-VECTOR_COLUMNS = {"window": 6, "ship": 2 * (1 + len(_CHORDS)), "passages": 2 * (5 + len(_TIMED_SHOWN + _PACED_SHOWN))}
-
-INPUT_SHAPES = {
-    "window": (len(AGO_S) - 1, VECTOR_COLUMNS["window"] + 1),
-    "ship": (VECTOR_COLUMNS["ship"] + 4 + len(_TYPE_GROUPS),),
-    "passages": (PASSAGES, VECTOR_COLUMNS["passages"] + 11),
-}
+_AGREEMENT_COLUMNS = 3
 
 
-class Frame(NamedTuple):
-    """A column for each vessel. `scale` turns a velocity into the frame, where the straight line is `line`."""
+class Columns:
+    """Fills an input from left to right. What is not written stays zero."""
 
-    scale: Array
-    line: Array
+    def __init__(self, count: int, shape: tuple[int, ...]) -> None:
+        self._array = np.zeros((count, *shape), np.float32)
+        self._flat = self._array.reshape(-1)
+        self._width, self._rows, self._next = shape[len(shape) - 1], shape[0] if len(shape) > 1 else 1, 0
 
-    @classmethod
-    def of(cls, velocity: Array) -> "Frame":
-        speed = np.abs(velocity)[:, None]
-        unit = speed + SPEED_FLOOR_M_S
-        return cls((velocity.conj()[:, None] / (speed * unit)).astype(np.complex64), (speed / unit).astype(np.float32))
+    def begin(self, vessel: int, row: int, column: int) -> None:
+        self._next = (vessel * self._rows + row) * self._width + column
 
-    def departure(self, velocity: Array) -> Array:
-        departure: Array = velocity.astype(np.complex64) * self.scale - self.line
-        return departure
+    def scalar(self, value: float) -> None:
+        self._flat[self._next] = value
+        self._next += 1
+
+    def vector(self, vector: complex) -> None:
+        self.scalar(vector.real)
+        self.scalar(vector.imag)
+
+    def finished(self, vector_columns: int) -> Array:
+        """Vectors go on a square-root scale, which leaves int8 steps fine enough for a steady ship's small changes."""
+        parts = np.ascontiguousarray(self._array[..., :vector_columns])
+        root = np.abs(parts)
+        root *= np.float32(2)
+        root += np.float32(0.02)
+        self._array[..., :vector_columns] = np.divide(parts, np.sqrt(root, out=root), out=root).clip(-1, 1, out=root)
+        return self._array
+
+    def ship_type(self, code: int) -> None:
+        for group in range(TYPE_FLAGS.shape[1]):
+            self.scalar(TYPE_FLAGS[code, group])
 
 
 def encode(situation: Situation) -> Tensors:
     """The network's three inputs, all within -1 and 1, and the `paths` that its outputs choose among."""
-    frame = Frame.of(situation.fixes["velocity"])
-    window, recalled = situation.once(_window), situation.once(passages_behind)
-    chords = frame.departure(window.offset_m[:, :-1] / -window.ago_s[:, :-1].clip(1))
-    passages, passage_paths = _passages(situation, frame, recalled, chords[:, _COMPARED])
-
-    paths = np.empty((len(situation), OWN_PATHS + passage_paths.shape[1], len(HORIZONS_S)), np.complex64)
-    paths[:, 0], paths[:, 1] = 0, -frame.line  # the straight line, and a stop
-    paths[:, 2:OWN_PATHS] = chords[:, _CHORDS, None]
-    paths[:, OWN_PATHS:] = passage_paths
-    steps, heading = _steps(situation, frame, window)
-    ship = _ship(situation, heading, chords[:, _CHORDS])
-    return {"window": steps, "ship": ship, "passages": passages, "paths": paths, "found": recalled.found}
+    return _Encoder(situation).encode()
 
 
-def passages_behind(situation: Situation) -> Recalled:
-    return recall(situation.memory, situation.fixes, situation.once(_window).offset_m[:, _COMPARED[1:]])
+class _Encoder:
+    """It goes through the vessels, and holds the frame of the present one."""
 
+    def __init__(self, situation: Situation) -> None:
+        count, frame = len(situation), Frame.of(situation.fixes["velocity"])
+        self._scales, self._lines = frame.scale[:, 0], frame.line[:, 0]
+        self._history, self._rows = situation.history.fixes, situation.rows
+        self._offset_m, self._velocity, self._ago_s, self._next_row = situation.history.window(situation.rows, AGO_S)
+        self._recalled, self._utc_offset_s = situation.recalled, situation.memory.utc_offset_s
+        self._steps, self._ship = Columns(count, INPUT_SHAPES["window"]), Columns(count, INPUT_SHAPES["ship"])
+        self._passages = Columns(count, INPUT_SHAPES["passages"])
+        self._paths = np.zeros((count, OWN_PATHS + 2 * PASSAGES, len(HORIZONS_S)), np.complex64)
+        self._votes, self._backing = np.zeros((2, PASSAGES))
 
-def _window(situation: Situation) -> Window:
-    return situation.history.window(situation.rows, AGO_S)
+    def encode(self) -> Tensors:
+        for vessel in range(len(self._rows)):
+            self._vessel, self._scale, self._line = vessel, self._scales[vessel], self._lines[vessel]
+            self._scale_by_minute = self._scale * (1 / POINT_INTERVAL_S)
+            self._describe_steps()
+            self._describe_ship()
+            for number in range(self._recalled.counts[vessel]):
+                self._describe_passage(number)
+            self._describe_agreement(self._recalled.counts[vessel])
+        return {
+            "window": self._steps.finished(VECTOR_COLUMNS["window"]),
+            "ship": self._ship.finished(VECTOR_COLUMNS["ship"]),
+            "passages": self._passages.finished(VECTOR_COLUMNS["passages"]),
+            "paths": np.asarray(self._paths),
+            "found": np.arange(PASSAGES) < np.asarray(self._recalled.counts)[:, None],
+        }
 
+    def _departure(self, velocity: complex) -> complex:
+        departure: complex = velocity * self._scale - self._line
+        return departure
 
-def _steps(situation: Situation, frame: Frame, window: Window) -> tuple[Array, Array]:
-    """For each step, the mean velocity, and the velocity and heading at its end; also the latest heading."""
-    span_s = -np.diff(window.ago_s)
-    covered = (span_s / -np.diff(AGO_S)).astype(np.float32)
-    heading = np.radians(situation.history.fixes["heading_deg"][window.next_row[:, 1:]]) + np.angle(frame.scale)
-    vectors = np.empty((*span_s.shape, 3), np.complex64)
-    vectors[..., 0] = frame.departure(np.diff(window.offset_m) / span_s.clip(1))
-    vectors[..., 1] = frame.departure(window.velocity[:, 1:])
-    vectors[..., 2].real, vectors[..., 2].imag = np.cos(heading) - 1, np.sin(heading)
-    latest_heading = vectors[:, -1, 2].copy()
-    vectors[np.isnan(heading), 2] = 0
-    vectors[span_s < 1] = 0
-    return columns(vectors, covered), latest_heading
+    def _chord(self, edge: int) -> complex:
+        """Her mean velocity since an edge of the window."""
+        return self._departure(self._offset_m[self._vessel, edge] * (-1 / max(self._ago_s[self._vessel, edge], 1)))
 
+    def _heading(self, row: int) -> complex:
+        """Zero if it is along her course, or unknown."""
+        heading_deg = self._history[row].heading_deg
+        return 0j if isnan(heading_deg) else towards(heading_deg) * self._scale * (1 / abs(self._scale)) - 1
 
-def _ship(situation: Situation, heading: Array, chords: Array) -> Array:
-    fixes, time_s, rows = situation.fixes, situation.history.time_s, situation.rows
-    return columns(
-        np.column_stack([np.where(np.isnan(heading), 0, heading), chords]),
-        np.log1p(np.abs(fixes["velocity"])) / 1.5 - 1,
-        fixes["reported"],
-        ~np.isnan(heading),
-        np.log(np.clip(time_s[rows] - time_s[rows - 1], 5, 600) / 60) / 2.5,
-        *TYPE_FLAGS[fixes["ship_type"]].T,
-    )
+    def _describe_steps(self) -> None:
+        """For each step of the window, the mean velocity, and the velocity and heading at its end."""
+        vessel, steps = self._vessel, self._steps
+        for end in range(1, len(AGO_S)):
+            span_s = self._ago_s[vessel, end - 1] - self._ago_s[vessel, end]
+            run_m = self._offset_m[vessel, end] - self._offset_m[vessel, end - 1]
+            steps.begin(vessel, end - 1, 0)
+            steps.vector(self._departure(run_m * (1 / span_s)) if span_s >= 1 else 0j)
+            steps.vector(self._departure(self._velocity[vessel, end]) if span_s >= 1 else 0j)
+            steps.vector(self._heading(self._next_row[vessel, end]) if span_s >= 1 else 0j)
+            steps.scalar(span_s / (AGO_S[end - 1] - AGO_S[end]))
 
+    def _describe_ship(self) -> None:
+        vessel, row, ship = self._vessel, self._rows[self._vessel], self._ship
+        fix = self._history[row]
+        ship.begin(vessel, 0, 0)
+        ship.vector(self._heading(row))
+        # Her own paths are the straight line, a stop, and then the chords.
+        self._paths[vessel, 1, :] = -self._line
+        for each in range(len(CHORDS)):
+            chord = self._chord(CHORDS[each])
+            ship.vector(chord)
+            self._paths[vessel, 2 + each, :] = chord
+        ship.scalar(log1p(abs(fix.velocity)) / 1.5 - 1)
+        ship.scalar(fix.reported)
+        ship.scalar(not isnan(fix.heading_deg))
+        ship.scalar(log(clipped(fix.time_s - self._history[max(row - 1, 0)].time_s, 5, 600) / 60) / 2.5)
+        ship.ship_type(fix.ship_type)
 
-def _passages(situation: Situation, frame: Frame, every: Recalled, own_past: Array) -> tuple[Array, Array]:
-    """Each passage gives two paths: on its track at its own times, and beside it at this ship's pace."""
-    # Only the passages that were found are worked on, as the last axis of (time, passage) arrays.
-    found, memory = every.found, situation.memory
-    recalled, vessel = every.where(found), np.nonzero(found)[0]
-    scale, line = (frame.scale / POINT_INTERVAL_S).take(vessel), frame.line.take(vessel)
-    moved = follow(memory, recalled, np.concatenate([[[0]], _AROUND_NOW, _MINUTES], dtype=np.float32)) * scale
-    abreast = moved[0]
-    offset = abreast + recalled.offset_m * scale
-    velocity = moved[2] - moved[1]
-    past = (moved[3:6] - abreast) * (1 / _AROUND_NOW[2:])
-    own_past = own_past.T.take(vessel, axis=1) + line
+    def _moved(self, minutes: float) -> complex:
+        moved: complex = self._recalled.follow(minutes) * self._scale_by_minute
+        return moved
 
-    pace = (line + np.abs(own_past[0]) + 0.2) / (np.abs(velocity) + np.abs(past[0]) + 0.2)
-    pace = pace.clip(0.33, 3)
-    timed = moved[6:] - abreast + offset * _JOINED + (line - velocity) * _CARRIED
-    paced = follow(memory, recalled, pace * _MINUTES) * scale - abreast + (line - pace * velocity) * _CARRIED
-    timed, paced = (moved_by * (1 / _MINUTES) - line for moved_by in (timed, paced))
-    paths = np.zeros((*found.shape, 2, len(HORIZONS_S)), np.complex64)
-    paths[found] = np.stack([timed, paced]).transpose(2, 0, 1)
+    def _describe_passage(self, number: int) -> None:
+        """It gives two paths: on its track at its own times, and beside it at this ship's pace."""
+        vessel, line, shown = self._vessel, self._line, self._passages
+        passage, fix = self._recalled.take_up(vessel, number), self._history[self._rows[vessel]]
+        abreast = self._moved(0)
+        offset = abreast + passage.offset_m * self._scale_by_minute
+        velocity = self._moved(0.5) - self._moved(-0.5)
+        shown.begin(vessel, number, 0)
+        shown.vector(offset * (1 / 3.0))
+        shown.vector(velocity - line)
+        pace = 1.0
+        for each in range(len(_COMPARED)):
+            minutes = -AGO_S[_COMPARED[each]] / POINT_INTERVAL_S
+            past = (self._moved(minutes) - abreast) * (1 / minutes)
+            own_past = self._chord(_COMPARED[each]) + line
+            shown.vector(past - own_past)
+            if each == 0:
+                pace = clipped((line + abs(own_past) + 0.2) / (abs(velocity) + abs(past) + 0.2), 0.33, 3)
 
-    point = recalled.point
-    time_s, mmsi, ship_type = (situation.fixes[name][vessel] for name in ("time_s", "mmsi", "ship_type"))
-    age_min = minutes_since(memory, recalled, time_s)
-    shown = [offset / 3, velocity - line, past - own_past, timed[_TIMED_SHOWN], paced[_PACED_SHOWN]]
-    features = np.zeros((len(found), *INPUT_SHAPES["passages"]), np.float32)
-    features[found] = columns(
-        np.vstack(shown).T,
-        recalled.found,
-        recalled.direction < 0,
-        point["mmsi"] == mmsi,
-        (point["ship_type"] == ship_type) & (ship_type > 0),
-        np.sqrt(np.minimum(age_min, OLD_MIN).astype(np.float32) / OLD_MIN),
-        np.minimum((recalled.future_min - recalled.slide_min) / 30, 1),
-        np.minimum(recalled.cost / 2 - 1, 1),
-        np.log(pace) / 1.1,
-        *(part[found] for part in _agreement(paths[:, :, 0, FORK_HORIZON], every.cost)),
-    )
-    return features, paths.reshape(len(paths), -1, len(HORIZONS_S))
+        path = OWN_PATHS + 2 * number
+        for horizon in range(len(_MINUTES)):
+            minutes, carried = _MINUTES[horizon], _CARRIED[horizon]
+            timed = self._moved(minutes) - abreast + offset * _JOINED[horizon] + (line - velocity) * carried
+            paced = self._moved(pace * minutes) - abreast + (line - pace * velocity) * carried
+            self._paths[vessel, path, horizon] = timed * (1 / minutes) - line
+            self._paths[vessel, path + 1, horizon] = paced * (1 / minutes) - line
+        for each in range(len(TIMED_SHOWN)):
+            shown.vector(self._paths[vessel, path, TIMED_SHOWN[each]])
+        for each in range(len(PACED_SHOWN)):
+            shown.vector(self._paths[vessel, path + 1, PACED_SHOWN[each]])
 
+        age_s = abs(fix.time_s + self._utc_offset_s - passage.time_s)
+        shown.scalar(1)
+        shown.scalar(passage.direction < 0)
+        shown.scalar(passage.mmsi == fix.mmsi)
+        shown.scalar(passage.ship_type == fix.ship_type and fix.ship_type > 0)
+        shown.scalar(1 if isnan(age_s) else sqrt(min(floor(age_s / POINT_INTERVAL_S) / OLD_MIN, 1)))
+        shown.scalar(min((passage.future_min - passage.slide_min) / 30, 1))
+        shown.scalar(min(passage.cost / 2 - 1, 1))
+        shown.scalar(log(pace) / 1.1)
 
-def _agreement(ends: Array, cost: Array) -> tuple[Array, Array, Array]:
-    """Each passage's share of the vote, the share of its route, and how far it is from the route with the most.
+    def _describe_agreement(self, count: int) -> None:
+        """Each passage's share of the vote, the share of its route, and how far it is from the route with the most.
 
-    The network sees passages one at a time, so without these it would average across a fork.
-    """
-    vote = np.exp(-2 * cost)
-    vote /= vote.sum(axis=1, keepdims=True) + np.float32(1e-12)
-    apart = np.abs(ends[:, :, None] - ends[:, None, :])
-    backing = np.einsum("vpq,vq->vp", SAME_ROUTE**2 / (SAME_ROUTE**2 + apart**2), vote)
-    leader = np.argmax(backing * (vote > 0), axis=1)
-    return vote, backing, np.sqrt(np.minimum(apart[np.arange(len(ends)), leader], 1))
+        The network sees passages one at a time, so without these it would average across a fork.
+        """
+        total, leader = 1e-12, 0
+        for one in range(count):
+            self._votes[one] = exp(-2 * self._recalled.passages[self._vessel, one].cost)
+            total += self._votes[one]
+        for one in range(count):
+            backing = 0.0
+            for other in range(count):
+                apart = self._apart(one, other)
+                backing += self._votes[other] / (SAME_ROUTE**2 + apart.real**2 + apart.imag**2)
+            self._backing[one] = backing * SAME_ROUTE**2 / total
+            leader = one if self._backing[one] > self._backing[leader] else leader
+        for one in range(count):
+            self._passages.begin(self._vessel, one + 1, -_AGREEMENT_COLUMNS)
+            self._passages.scalar(self._votes[one] / total)
+            self._passages.scalar(self._backing[one])
+            self._passages.scalar(sqrt(min(abs(self._apart(one, leader)), 1)))
 
-
-def columns(vectors: Array, *scalars: Array) -> Array:
-    """Vectors go in on a square-root scale, which leaves int8 steps fine enough for a steady ship's small changes."""
-    parts = np.ascontiguousarray(vectors, np.complex64).view(np.float32)
-    root = np.abs(parts)
-    root += np.float32(0.01)
-    root *= np.float32(2)
-    np.sqrt(root, out=root)
-    np.divide(parts, root, out=root)
-    features = np.empty((*parts.shape[:-1], parts.shape[-1] + len(scalars)), np.float32)
-    features[..., : parts.shape[-1]] = root.clip(-1, 1, out=root)
-    for column, values in enumerate(scalars, parts.shape[-1]):
-        features[..., column] = values
-    return features
+    def _apart(self, one: int, other: int) -> complex:
+        end = self._paths[self._vessel, OWN_PATHS + 2 * one, FORK_HORIZON]
+        apart: complex = end - self._paths[self._vessel, OWN_PATHS + 2 * other, FORK_HORIZON]
+        return apart

@@ -14,7 +14,7 @@ from onboard.nmea.broadcasts import BROADCASTS, WRONG_LENGTH, WrongLengthError, 
 from onboard.nmea.fragments import Assembler
 from onboard.nmea.own_ship import INSTRUMENT_SENTENCES
 from onboard.nmea.plain_reports import FEWEST_LINES, read_plain_reports
-from onboard.nmea.positions import POSITION_LENGTHS, decode_positions
+from onboard.nmea.positions import POSITION_LENGTHS, decode_position
 from onboard.nmea.route import ROUTE_SENTENCES
 from onboard.nmea.sentences import OTHER, find_sentences
 
@@ -81,8 +81,6 @@ class Decoder:
         events: list[Event] = []
         times_s: list[float] = []
         arrival_s: Any = None
-        position_places: list[int] = []
-        position_payloads: list[bytes] = []
         ais_sentences, merged = len(plain), 0
         for index, (line, stamp_s, body) in enumerate(sentences, self._number):
             before = plain_before[line]
@@ -116,9 +114,8 @@ class Decoder:
                 if len(payload) not in lengths:
                     self._rejections[WRONG_LENGTH] += 1
                     continue
-                position_places.append(len(events))
-                position_payloads.append(payload)
-                events.append((stamp_s, NO_SECOND, topic, None))
+                position, second = decode_position(payload)
+                events.append((stamp_s, second, topic, position))
             if first in BROADCASTS:
                 events.append(self._broadcast_event(stamp_s, payload))
         if arrivals_s or plain_arrivals_s:
@@ -127,10 +124,6 @@ class Decoder:
         self._number += len(sentences) + len(plain)
         self.sentences += len(sentences) + len(plain)
         self.ais_sentences += ais_sentences
-        if position_payloads:
-            for place, position, second in zip(position_places, *decode_positions(position_payloads), strict=True):
-                stamp, _, topic, _ = events[place]
-                events[place] = (stamp, second, topic, position)
         return events, times_s
 
     def finish(self) -> list[Event]:

@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from onboard.clock.events import POSITION, Event
-from onboard.nmea.positions import PADDED_CHARS, decode_padded
+from onboard.nmea.positions import decode_position
 
 FEWEST_LINES = 64  # for fewer, setting the arrays up costs more than it saves
 _ARMOUR = "".join(map(chr, [*range(ord("0"), ord("W") + 1), *range(ord("`"), ord("w") + 1)]))
@@ -67,8 +67,7 @@ def read_plain_reports(lines: list[bytes]) -> tuple[NDArray[np.bool_], list[Even
     is_taken[found] = is_sound = has_shape & (np.bitwise_xor.reduce(rows[:, 1:-3], axis=1) == checksums)
     if not is_sound.any():
         return is_taken, []
-    payloads = np.zeros((np.count_nonzero(is_sound), PADDED_CHARS), np.uint8)
-    payloads[:, : _PAYLOAD.stop - _PAYLOAD.start] = rows[is_sound, _PAYLOAD]
-    positions, seconds = decode_padded(payloads.tobytes())
+    payloads = np.ascontiguousarray(rows[is_sound, _PAYLOAD]).view(f"S{_PAYLOAD.stop - _PAYLOAD.start}").ravel()
+    positions, seconds = zip(*map(decode_position, payloads.tolist()), strict=True)
     told = [stamp_s or None for stamp_s in stamps_s[is_taken].tolist()]
     return is_taken, list(zip(told, seconds, repeat(POSITION), positions))

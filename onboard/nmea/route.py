@@ -4,11 +4,11 @@ from collections.abc import Callable
 from itertools import takewhile
 from math import inf
 
-from onboard.geo import metres_between
 from onboard.lasting import Lasting
 from onboard.messages import ActiveRoute
 from onboard.nmea.instruments import Fields, picker, position
 from onboard.nmea.readouts import Steering, Waypoints, point
+from onboard.scalar import metres_between
 
 REPEAT_S = 5.0
 SAME_WAYPOINT_M = 30.0  # a position may be given to a hundredth of a minute
@@ -101,7 +101,7 @@ class SteeredRoute:
 
 
 def _is_same(place: complex, other: complex) -> bool:
-    return abs(metres_between(place.real, place.imag, other.real, other.imag)) <= SAME_WAYPOINT_M
+    return abs(metres_between(place, other)) <= SAME_WAYPOINT_M
 
 
 def _from(target: complex, rest: list[tuple[str, complex | None]]) -> tuple[complex, ...]:

@@ -32,6 +32,7 @@ from onboard.replay.recorded import WhatIf
 from onboard.replay.two_cores import steps_on_two_cores
 from onboard.replay.voyages import Voyages
 from onboard.replay.worker import has_second_core
+from onboard.scalar import IS_COMPILED, NOT_COMPILED
 from onboard.storage.route_folder import open_routes
 from onboard.storage.voyage import is_voyage
 from onboard.tracking.settings import TrackingSettings
@@ -136,6 +137,8 @@ class Player:
 
         If it `may_fork`, only the engine's watch keeps in step with them, and its scorecard is right only at the end.
         """
+        if not IS_COMPILED:
+            self._notify(NOT_COMPILED)
         if self._model_fault:
             self._notify(f"{self._model_fault}; the Kalman filter answers instead")
         has_output = False

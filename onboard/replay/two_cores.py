@@ -1,7 +1,8 @@
 """A replay on two cores. The forecaster, which is half of the work, runs in a copy of the process.
 
 Nothing that is heard or remembered depends on a forecast. So this process hears ahead, and keeps the watch on the
-forecasts as they come back. The steps are the very ones that `Engine.process` gives.
+forecasts as they come back. While the copy is behind, this one also searches the route memory for it. The steps are
+the very ones that `Engine.process` gives.
 """
 
 from collections import deque
@@ -20,7 +21,7 @@ from onboard.waters.route_index import RouteIndex
 from onboard.waters.working_set import WorkingSet
 
 # So that the forecaster still has work while a slow batch is judged.
-BATCHES_AHEAD = 2
+BATCHES_AHEAD = 3
 
 
 class _Request(NamedTuple):
@@ -54,6 +55,7 @@ def steps_on_two_cores(engine: Engine, slices: Iterable[Slice]) -> Iterator[Step
 class _ForecasterApart:
     def __init__(self, engine: Engine) -> None:
         self.asked = self._answered = 0
+        self._is_behind = False
         self._engine, self._memory = engine, engine.memory
         self._routes, self._recent = self._memory.working_set, self._memory.working_set.recent
         self._worker = Worker(self._answer, self._state, kept=(self._memory, engine.observer.shore))
@@ -63,6 +65,9 @@ class _ForecasterApart:
         routes = None if held is self._routes else held
         recent = None if held.recent is self._recent else held.recent
         self._routes, self._recent = held, held.recent
+        if self._is_behind:
+            situation = replace(observation.situation, passages=observation.situation.recall())
+            observation = replace(observation, situation=situation)
         # These are slow to copy, and the forecaster reads none of them.
         observation = replace(
             observation, fixes=observation.fixes[:0], contacts=observation.contacts[:0], names=[], notices=[]
@@ -72,7 +77,9 @@ class _ForecasterApart:
 
     def forecasts_up_to(self, asked: int) -> Forecasts:
         count, self._answered = asked - self._answered, asked
-        return joined([self._worker.reply() for _ in range(count)], FORECAST)
+        forecasts = joined([self._worker.reply() for _ in range(count)], FORECAST)
+        self._is_behind = not self._worker.has_reply
+        return forecasts
 
     def close(self) -> None:
         """The engine takes over what the copy has learned."""

@@ -73,10 +73,14 @@ class Worker(Generic[Request, Reply, State]):
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
+    @property
+    def has_reply(self) -> bool:
+        return not self._replies.empty()
+
     def ask(self, request: Request) -> None:
         """It is copied at once, so it may then change."""
         _Pickler(file := BytesIO(), self._kept).dump(request)
-        self._sender.submit(self._pipe.send_bytes, file.getvalue())
+        self._sender.submit(self._pipe.send_bytes, file.getbuffer())
 
     def reply(self) -> Reply:
         """To the oldest request that has had none."""

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onboard.collision.encounters import TINY, Rules, closest
+from onboard.collision.encounters import Rules, closest
+from onboard.collision.margins import TINY
 from onboard.geo import Array, Complexes, Floats, Mask, displacement_m
 from onboard.review.alerts import Alert, Spell, runs
 from onboard.review.hours import LONGEST_JUDGED_S, Hour
@@ -118,7 +119,7 @@ class Meeting:
         for index, (since_s, settings, profile, _) in enumerate(self.hour.orders):
             since = slice(self.time_s.searchsorted(since_s) if index else 0, None)
             rules = Rules(settings.pairs, settings.pairs) if self.hour.of_pairs else Rules.of(settings, profile)
-            self.limit_m[since] = rules.clearances_m(own_way[since], target_way[since], is_berthed[since])[0]
+            self.limit_m[since] = rules.clearances_m(own_way[since], target_way[since], is_berthed[since])
             limits = rules.limits
             self.pass_m[since], self.warning_s[since], self.alarm_s[since] = (
                 limits.pass_m,

@@ -6,6 +6,11 @@ from struct import Struct
 import numpy as np
 from numpy.typing import NDArray
 
+from onboard.records import record_of
+
+STAMP_SLACK_S = 3.0  # a fix's time may be out by this much
+OTHER_PLACE = 128  # added to `twin` when a vessel is said to be in a second place
+
 
 class Manoeuvre(IntEnum):
     STAYING = 0
@@ -20,7 +25,7 @@ class Manoeuvre(IntEnum):
 
 MANOEUVRE_NAMES = tuple(manoeuvre.name.lower() for manoeuvre in Manoeuvre)
 
-FIX = np.dtype(
+FIX = record_of(
     [
         ("heard_s", "<f8"),  # never decreases, except at a ClockJump
         ("time_s", "<f8"),
@@ -40,11 +45,10 @@ FIX = np.dtype(
         ("age_s", "<f8"),  # since the track began. Count minutes from this: where the clock's fall is an accident
     ]
 )
-pack_fix = Struct("<ddqqddddffBBBBH??d").pack
 
 # A report as the watch gets it. It also gets those that are kept out of the tracks: own ship's between two that are
 # forecast, and doubted ones.
-CONTACT = np.dtype(
+CONTACT = record_of(
     [
         *FIX.descr,
         ("made_good", "<c16"),  # the velocity by her positions where that tells more, else the same as `velocity`
@@ -59,7 +63,8 @@ CONTACT = np.dtype(
         ("kept", "?"),  # it is among the fixes
     ]
 )
-pack_contact = Struct("<ddHHHH32sBB?????").pack  # the part after the fix
+# Where a contact's bytes have `hull_m` and `name`, and how to make those.
+HULL_AND_NAME, pack_hull_and_name = slice(FIX.itemsize + 16, FIX.itemsize + 56), Struct("<HHHH32s").pack
 
 Fixes = NDArray[np.void]
 Contacts = NDArray[np.void]

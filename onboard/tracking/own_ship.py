@@ -5,9 +5,11 @@ from collections import Counter
 from enum import Enum, auto
 from math import inf, radians
 
-from onboard.geo import KNOT_M_S, metres_between
+from onboard.geo import KNOT_M_S
 from onboard.lasting import Lasting
 from onboard.messages import OwnFix, Sensor
+from onboard.scalar import metres_between
+from onboard.tracking.track import is_position
 
 HANDOVER_S = 4.0  # a lesser sensor is followed once a better one has been silent this long
 # A GPS may give ten fixes a second. One is taken this often, or sooner if she has changed her velocity.
@@ -81,7 +83,7 @@ class OwnSensors:
         if self.fix is None:
             return False
         elapsed_s = time_s - self.fix.heard_s
-        off_m = abs(metres_between(self.fix.lat, self.fix.lon, lat, lon) - self.velocity * elapsed_s)
+        off_m = abs(metres_between(complex(self.fix.lat, self.fix.lon), complex(lat, lon)) - self.velocity * elapsed_s)
         return off_m <= SAME_SHIP_M + abs(self.velocity) * min(abs(elapsed_s), LONGEST_RECKONING_S)
 
     @property
@@ -149,8 +151,3 @@ class OwnSensors:
         if mmsi == self.mmsi and self._has_had_gps and count >= AGREEMENTS_FOR_PROOF:
             self._mmsi_is_proven = True
         return mmsi == self.mmsi
-
-
-def is_position(lat: float, lon: float) -> bool:
-    """Receivers without a fix send 0, 0 as well as the official 91, 181."""
-    return -90.0 <= lat <= 90.0 and -180.0 <= lon <= 180.0 and not lat == 0.0 == lon

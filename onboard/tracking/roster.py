@@ -7,6 +7,7 @@ from heapq import nlargest
 
 from onboard.lasting import Lasting
 from onboard.messages import StaticReport
+from onboard.tracking.fix import pack_hull_and_name
 from onboard.tracking.track import Track
 
 OWN = -1  # in place of an MMSI, for own ship's track
@@ -16,8 +17,8 @@ FARTHEST_BATCH = 256
 SPARE_PARTICULARS = 5000  # beyond those of the ships being tracked
 
 Hull = tuple[int, int, int, int]  # metres from the aerial to bow, stern, port and starboard
-Build = tuple[int, int, Hull, bytes]  # ship type, length, hull and name; 0 is unknown
-NO_BUILD: Build = (0, 0, (0, 0, 0, 0), b"")
+Build = tuple[int, int, bytes]  # ship type and length, where 0 is unknown; then hull and name, packed
+NO_BUILD: Build = (0, 0, pack_hull_and_name(0, 0, 0, 0, b""))
 
 
 class Roster:
@@ -73,8 +74,8 @@ class Roster:
         if known := self.particulars.pop(part.mmsi, None):
             part = StaticReport._make(old if new is None else new for old, new in zip(known, part, strict=True))
         self.particulars[part.mmsi] = part
-        name = (part.name or "").encode(errors="replace")
-        self.builds[part.mmsi] = (_within(part.ship_type, 255), _within(part.length_m, 1022), _hull_m(part), name)
+        packed = pack_hull_and_name(*_hull_m(part), (part.name or "").encode(errors="replace"))
+        self.builds[part.mmsi] = (_within(part.ship_type, 255), _within(part.length_m, 1022), packed)
         # Particulars outlive tracks, since a returning ship takes six minutes to send them again.
         if len(self.particulars) > len(self.tracks) + SPARE_PARTICULARS:
             stalest = next(mmsi for mmsi in self.particulars if mmsi not in self.by_mmsi)

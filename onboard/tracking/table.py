@@ -1,14 +1,17 @@
 """Many tracks' fixes side by side, to be read at any times at once: windows, and the truth about a forecast."""
 
+from math import inf, nan
 from typing import NamedTuple
 
 import numpy as np
 
-from onboard.geo import Array, Complexes, Floats, Indexes, Mask, displacement_m, pair, wrap_degrees
+from onboard.geo import Array, Complexes, Floats, Indexes, Mask
+from onboard.scalar import metres_between, wrapped
 from onboard.tracking.fix import Fixes
 
 # Between two reports further apart than this, where the ship was is unknown. A moored ship reports every 180 s.
 TRUTH_GAP_S = 200.0
+_UNKNOWN = complex(nan, nan)
 
 
 class Window(NamedTuple):
@@ -21,16 +24,22 @@ class Window(NamedTuple):
 
 
 class FixTable:
-    """`fixes` must be sorted by track and then by time."""
+    """`fixes` must be sorted by track and then by time. Any records with those, position and velocity serve."""
 
     def __init__(self, fixes: Fixes) -> None:
         self.fixes = fixes
-        self.time_s: Floats = np.ascontiguousarray(fixes["time_s"])
-        self.track: Indexes = np.ascontiguousarray(fixes["track"])
-        self.position: Complexes = np.ascontiguousarray(fixes["position"])
-        self.velocity: Complexes = np.ascontiguousarray(fixes["velocity"])
-        # numpy orders complex numbers by real and then imaginary part, so one search finds track and time.
-        self._keys = pair(self.track, self.time_s)
+        self._first = self._stop = 0  # the rows of the track that was last asked for, as the next often is
+        self.time_s: Floats = fixes["time_s"]
+        self.track: Indexes = fixes["track"]
+        self.position: Complexes = fixes["position"]
+        self.velocity: Complexes = fixes["velocity"]
+        # The same four, as compiled code reads them.
+        self._time_s, self._track, self._position, self._velocity = (
+            self.time_s,
+            self.track,
+            self.position,
+            self.velocity,
+        )
 
     def __len__(self) -> int:
         return len(self.fixes)
@@ -40,56 +49,109 @@ class FixTable:
 
     def rows_at(self, track: Array, time_s: Array) -> Indexes:
         """The first row of each track at or after each time; past a track's end, the row after its last."""
-        return np.searchsorted(self._keys, pair(track, time_s))
+        tracks, times_s, shape = _side_by_side(track, time_s)
+        rows = np.empty(len(tracks), np.intp)
+        for each in range(len(tracks)):
+            rows[each] = self._row_at(tracks[each], times_s[each], 0, len(self._track))
+        return np.asarray(rows).reshape(shape)
 
     def first_rows(self, rows: Indexes) -> Indexes:
         """Where the track of each row begins."""
-        return np.searchsorted(self.track, self.track[rows])
+        return self.rows_at(self.track[rows], np.full(len(rows), -inf))
 
-    def window(self, rows: Indexes, ago_s: Array) -> Window:
+    def window(self, rows: Indexes, ago_s: Floats) -> Window:
         """Each row's own past, interpolated so that every report rate looks alike. Reads nothing after the row."""
-        before, after, share, time_s = self._bracket(rows, ago_s)
-        offset_m = displacement_m(self.position[rows, None], self._part_way(before, after, share))
-        return Window(offset_m, self._velocity(before, after, share), self.time_s[rows, None] - time_s, after)
+        shape = len(rows), len(ago_s)
+        window = Window(np.empty(shape, complex), np.empty(shape, complex), np.empty(shape), np.empty(shape, np.intp))
+        offset_m, velocity, cut_ago_s, next_row = window
+        for each in range(len(rows)):
+            row, first = rows[each], self._first_row(rows[each])
+            for step in range(len(ago_s)):
+                before, after, share, time_s = self._bracket(first, row, ago_s[step])
+                offset_m[each, step] = metres_between(self._position[row], self._part_way(before, after, share))
+                velocity[each, step] = self._velocity_part_way(before, after, share)
+                cut_ago_s[each, step], next_row[each, step] = self._time_s[row] - time_s, after
+        return window
 
-    def past_velocity(self, rows: Indexes, ago_s: Array) -> Complexes:
-        """The velocities alone of `window`."""
-        return self._velocity(*self._bracket(rows, ago_s)[:3])
+    def is_steady(self, rows: Indexes, ago_s: Floats, within: float) -> Mask:
+        """Whether each row's velocity differs by no more than that share from hers at those times before."""
+        steady = np.ones(len(rows), bool)
+        for each in range(len(rows)):
+            velocity, first = self._velocity[rows[each]], self._first_row(rows[each])
+            for step in range(len(ago_s)):
+                before, after, share, _ = self._bracket(first, rows[each], ago_s[step])
+                if abs(self._velocity_part_way(before, after, share) - velocity) > within * abs(velocity):
+                    steady[each] = False
+                    break
+        return np.asarray(steady)
 
     def positions_at(self, track: Array, time_s: Array, max_gap_s: float = TRUTH_GAP_S) -> Complexes:
         """Interpolated positions, NaN where the table does not say. The arguments broadcast together."""
-        if not len(self):
-            return pair(np.full(np.broadcast(track, time_s).shape, np.nan), np.nan)
-        after = np.minimum(self.rows_at(track, time_s), len(self) - 1)
-        before = np.where(self.time_s[after] == time_s, after, np.maximum(after - 1, 0))
-        from_s, to_s = self.time_s[before], self.time_s[after]
-        known: Mask = (self.track[before] == track) & (self.track[after] == track)
-        known &= (from_s <= time_s) & (time_s <= to_s) & (to_s - from_s <= max_gap_s)
-        return np.where(known, self.between(before, after, time_s), complex(np.nan, np.nan))
+        tracks, times_s, shape = _side_by_side(track, time_s)
+        positions = np.empty(len(tracks), complex)
+        for each in range(len(tracks)):
+            positions[each] = self.position_at(tracks[each], times_s[each], max_gap_s)
+        return np.asarray(positions).reshape(shape)
 
-    def between(self, before: Indexes, after: Indexes, time_s: Array) -> Complexes:
-        """Positions on the straight lines from one row to another."""
+    def position_at(self, track: int, time_s: float, max_gap_s: float) -> complex:
+        if not (self._first < self._stop and self._track[self._first] == track):
+            self._first = self._row_at(track, -inf, 0, len(self._track))
+            self._stop = self._row_at(track, inf, self._first, len(self._track))
+        after = self._row_at(track, time_s, self._first, self._stop)
+        if after == self._stop:
+            return _UNKNOWN
+        before = after if self._time_s[after] == time_s else after - 1
+        if before < self._first or self._time_s[after] - self._time_s[before] > max_gap_s:
+            return _UNKNOWN
         return self._part_way(before, after, self._share(before, after, time_s))
 
-    def _bracket(self, rows: Indexes, ago_s: Array) -> tuple[Indexes, Indexes, Floats, Floats]:
-        """For each time ago: the rows on either side, the share of the way between them, and the time itself."""
-        first = self.first_rows(rows)[:, None]
-        time_s = np.maximum(self.time_s[rows, None] - ago_s, self.time_s[first])
-        after = self.rows_at(self.track[rows, None], time_s)
-        before = np.maximum(after - 1, first)
+    def between(self, before: Indexes, after: Indexes, time_s: Floats) -> Complexes:
+        """Positions on the straight lines from one row to another."""
+        positions = np.empty(len(time_s), complex)
+        for each in range(len(time_s)):
+            share = self._share(before[each], after[each], time_s[each])
+            positions[each] = self._part_way(before[each], after[each], share)
+        return np.asarray(positions)
+
+    def _row_at(self, track: int, time_s: float, first: int, stop: int) -> int:
+        while first < stop:
+            middle = (first + stop) >> 1
+            found = self._track[middle]
+            if found < track or (found == track and self._time_s[middle] < time_s):
+                first = middle + 1
+            else:
+                stop = middle
+        return first
+
+    def _first_row(self, row: int) -> int:
+        return self._row_at(self._track[row], -inf, 0, row)
+
+    def _bracket(self, first: int, row: int, ago_s: float) -> tuple[int, int, float, float]:
+        """The rows on either side of a time ago, the share of the way between them, and the time itself."""
+        time_s = max(self._time_s[row] - ago_s, self._time_s[first])
+        after = self._row_at(self._track[row], time_s, first, row)
+        before = max(after - 1, first)
         return before, after, self._share(before, after, time_s), time_s
 
-    def _velocity(self, before: Indexes, after: Indexes, share: Floats) -> Complexes:
-        start = self.velocity[before]
-        velocity: Complexes = start + (self.velocity[after] - start) * share
+    def _velocity_part_way(self, before: int, after: int, share: float) -> complex:
+        start = self._velocity[before]
+        velocity: complex = start + (self._velocity[after] - start) * share
         return velocity
 
-    def _share(self, before: Indexes, after: Indexes, time_s: Array) -> Floats:
-        from_s = self.time_s[before]
-        share: Floats = (time_s - from_s) / np.maximum(self.time_s[after] - from_s, 1e-9)
+    def _share(self, before: int, after: int, time_s: float) -> float:
+        from_s = self._time_s[before]
+        share: float = (time_s - from_s) / max(self._time_s[after] - from_s, 1e-9)
         return share
 
-    def _part_way(self, before: Indexes, after: Indexes, share: Floats) -> Complexes:
-        start = self.position[before]
-        step = self.position[after] - start
-        return pair(start.real + step.real * share, wrap_degrees(start.imag + wrap_degrees(step.imag) * share))
+    def _part_way(self, before: int, after: int, share: float) -> complex:
+        start = self._position[before]
+        step = self._position[after] - start
+        position: complex = start.real + step.real * share + 1j * wrapped(start.imag + wrapped(step.imag) * share)
+        return position
+
+
+def _side_by_side(track: Array, time_s: Array) -> tuple[Array, Array, tuple[int, ...]]:
+    shape = np.broadcast(track, time_s).shape
+    tracks, times_s = np.empty(shape, np.int64), np.empty(shape)
+    tracks[...], times_s[...] = track, time_s
+    return tracks.ravel(), times_s.ravel(), shape

@@ -1,23 +1,25 @@
 """The cleaning rules: which reports are believed, and which track each belongs to."""
 
-from cmath import rect
 from collections import Counter
 from collections.abc import Iterable
-from math import inf, nan, radians
+from math import inf, nan
 from operator import attrgetter
+from typing import Any, ClassVar
 
 import numpy as np
 
-from onboard.geo import KNOT_M_S, displacement_m, metres_between
-from onboard.lasting import Lasting
+from onboard.geo import KNOT_M_S, displacement_m
+from onboard.lasting import Lasts
 from onboard.messages import OwnFix, PositionReport, ReportKind, Sensor, StaticReport
-from onboard.tracking.fix import CONTACT, FIX, Contacts, Fixes, Manoeuvre, pack_contact, pack_fix
+from onboard.records import Record
+from onboard.scalar import isnan, towards
+from onboard.tracking.fix import CONTACT, FIX, HULL_AND_NAME, OTHER_PLACE, STAMP_SLACK_S, Contacts, Fixes, Manoeuvre
 from onboard.tracking.manoeuvre import ManoeuvreRule
-from onboard.tracking.own_ship import SAME_SHIP_M, OwnSensors, Verdict, is_position
+from onboard.tracking.own_ship import SAME_SHIP_M, OwnSensors, Verdict
 from onboard.tracking.roster import NO_BUILD, OWN, Roster
 from onboard.tracking.settings import TrackingSettings
 from onboard.tracking.table import FixTable
-from onboard.tracking.track import STAMP_SLACK_S, Track
+from onboard.tracking.track import Track, is_position
 from onboard.tracking.way import LEAVING_M_S
 
 MMSI_LIMIT = 1 << 30  # what a report can carry: ships do sail with 0, and with ten digits
@@ -32,15 +34,14 @@ OTHER_HULL_M = 50.0  # once seen this far off, a vessel is another until the two
 LATE_ECHO_S = 180.0  # own reports may come back by way of the shore
 FROZEN_M = 50.0
 FAST_FERRY_M_S = 45 * KNOT_M_S
-OTHER_PLACE = 128  # added to `twin` when a vessel is said to be in a second place
-# Python 3.11 is slow to find a member on its Enum.
+# So that a speed of just 1.0 kn reaches a threshold of 1 kn on every course.
+_NEVER_ROUNDED_DOWN = 1 + 1e-14
+_UNKNOWN = complex(nan, nan)
 _LONG_RANGE, _STAYING = ReportKind.LONG_RANGE, Manoeuvre.STAYING
 
 
 class Tracker:
-    tracks_started: Lasting[int]
-    roster: Lasting[Roster]
-    own: Lasting[OwnSensors]
+    lasting: ClassVar[Lasts] = {"tracks_started": int, "roster": Roster, "own": OwnSensors}
 
     def __init__(self, settings: TrackingSettings, own_mmsi: int | None = None) -> None:
         self.settings = settings
@@ -51,7 +52,13 @@ class Tracker:
         self._rule = ManoeuvreRule(settings)
         self._idle_m_s = settings.idle_kn * KNOT_M_S
         self._max_speed_m_s = settings.max_speed_kn * KNOT_M_S
+        self._max_speed_kn, self._idle_kn = settings.max_speed_kn, settings.idle_kn
+        self._min_interval_s, self._max_gap_s = settings.min_interval_s, settings.max_gap_s
+        self._jump_slack_m = settings.jump_slack_m
         self._accepted, self._contacts = bytearray(), bytearray()
+        # The contact that is being made: its bytes, those of its fix, and its record.
+        self._bytes = bytearray(CONTACT.itemsize)
+        self._fix_bytes, self._made = memoryview(self._bytes)[: FIX.itemsize], np.frombuffer(self._bytes, CONTACT)
         self._forecast_tracks: set[Track] = set()
 
     def __len__(self) -> int:
@@ -63,20 +70,18 @@ class Tracker:
 
     def add(self, report: PositionReport, heard_s: float) -> bool:
         """Take or reject one report. True if it was taken and the vessel is under way."""
-        # Python has a fast path for two floats, and none for a float with an int: hence the constants' zeros.
-        _, time_s, mmsi, lat, lon, sog_kn, cog_deg, heading_deg, _, _, kind = report
-        if not 0 <= mmsi < MMSI_LIMIT:
+        fields: tuple[Any, ...] = tuple(report)  # compiled code reads a plain tuple much faster
+        if not 0 <= (mmsi := fields[2]) < MMSI_LIMIT:
             return self._reject("invalid MMSI")
-        if not is_position(lat, lon):
+        contact = self._as_heard(fields, heard_s)
+        if not is_position(contact.position.real, contact.position.imag):
             return self._reject("no position")
         if mmsi == self.own.mmsi and mmsi and self._is_own_echo(report):
-            echo = OwnFix(heard_s, lat, lon, sog_kn, cog_deg, heading_deg, mmsi, Sensor.ECHO)
-            return kind != _LONG_RANGE and self.add_own(echo, heard_s)
-        velocity = self._velocity(sog_kn, cog_deg)
-        if (found := self._find_track(mmsi, time_s, lat, lon, velocity, kind == _LONG_RANGE)) is None:
-            return False
-        track, step_m, is_doubted = found
-        return self._extend(track, step_m, is_doubted, report, heard_s, velocity)
+            return contact.kind != _LONG_RANGE and self.add_own(
+                OwnFix(heard_s, *report[3:8], mmsi, Sensor.ECHO), heard_s
+            )
+        contact.velocity = self._velocity(fields[5], fields[6])
+        return self._follow(mmsi, contact)
 
     def add_own(self, fix: OwnFix, heard_s: float) -> bool:
         """The same for a word on own ship. Her track is like any other, once her sensors have been sorted out."""
@@ -87,32 +92,34 @@ class Tracker:
         report = PositionReport(heard_s, heard_s, mmsi or 0, *fix[1:6])
         if verdict is Verdict.STRANGER:
             return self.add(report, heard_s)
-        velocity = self._velocity(fix.sog_kn, fix.cog_deg)
+        contact = self._as_heard(tuple(report), heard_s)
+        contact.velocity = self._velocity(fix.sog_kn, fix.cog_deg)
         if verdict is Verdict.DOUBTED:
             other = Track(self.tracks_started, OWN, heard_s, fix.lat, fix.lon, False)
             other.twin, other.made_good = OTHER_PLACE, self.own.velocity
-            return self._extend(other, 0j, True, report, heard_s, velocity)
+            return self._extend(other, 0j, True, contact)
         self.roster.own_position = complex(fix.lat, fix.lon)
         track = next(iter(self.roster.by_mmsi.get(OWN, ())), None)
-        if track is None or verdict is Verdict.JUMPED or heard_s - track.time_s > self.settings.max_gap_s:
+        if track is None or verdict is Verdict.JUMPED or heard_s - track.time_s > self._max_gap_s:
             if track:
                 self.roster.remove(track)
             track = Track(self.tracks_started, OWN, heard_s, fix.lat, fix.lon, False)
             self._start(track)
-        under_way = self._extend(track, track.step_to(fix.lat, fix.lon), False, report, heard_s, velocity)
+        under_way = self._extend(track, track.step_to(fix.lat, fix.lon), False, contact)
         self.own.velocity = track.velocity
         return under_way
 
     def describe(self, part: StaticReport, heard_s: float) -> StaticReport:
         """All her particulars. The watch is told of a change at once: an anchored ship is minutes between reports."""
         before, particulars = self.roster.builds.get(part.mmsi, NO_BUILD), self.roster.describe(part)
-        _, length_m, hull_m, name = build = self.roster.builds[part.mmsi]
+        _, length_m, hull_and_name = build = self.roster.builds[part.mmsi]
         for track in self.roster.by_mmsi.get(part.mmsi, ()) if build[1:] != before[1:] else ():
             if track.fixes and heard_s - track.time_s < PRECISE_HOLD_S:
-                again = np.frombuffer(bytearray(track.contact), CONTACT)
-                again["heard_s"], again["length_m"], again["hull_m"], again["name"] = heard_s, length_m, hull_m, name
-                again["kept"] = again["under_way"] = False
-                self._contacts += again.tobytes()
+                self._bytes[:], self._bytes[HULL_AND_NAME] = track.contact, hull_and_name
+                again = self._made[0]
+                again.heard_s, again.length_m, again.kept, again.under_way = heard_s, length_m, False, False
+                self._made[0] = again
+                self._contacts += self._bytes
         return particulars
 
     def restart(self) -> None:
@@ -120,64 +127,63 @@ class Tracker:
         self.roster.clear_tracks()
         self.own = OwnSensors(self.own.given_mmsi, self.rejections)
 
-    def _velocity(self, sog_kn: float, cog_deg: float) -> complex | None:
-        if self.settings.max_speed_kn < sog_kn:
+    def _as_heard(self, report: tuple[Any, ...], heard_s: float) -> Record:
+        """The beginnings of a contact, from the fields of a `PositionReport`."""
+        contact, lat, lon, heading_deg = self._made[0], report[3], report[4], report[7]
+        contact.heard_s, contact.time_s, contact.mmsi, contact.position = heard_s, report[1], report[2], lat + 1j * lon
+        contact.heading_deg = heading_deg if 0.0 <= heading_deg < 360.0 else nan
+        contact.turn_deg_min, contact.status, contact.kind = report[8], report[9], report[10]
+        return contact
+
+    def _velocity(self, sog_kn: float, cog_deg: float) -> complex:
+        """NaN if the report does not tell."""
+        if self._max_speed_kn < sog_kn:
             # The ship is still there, so its position counts and the speed comes from positions.
             self._reject("impossible speed (position kept)")
-            return None
+            return _UNKNOWN
         if sog_kn >= 0.0 and 0.0 <= cog_deg < 360.0:
-            return rect(sog_kn * KNOT_M_S, radians(cog_deg))
-        return 0j if 0.0 <= sog_kn < self.settings.idle_kn else None
+            return sog_kn * KNOT_M_S * _NEVER_ROUNDED_DOWN * towards(cog_deg)
+        return 0j if 0.0 <= sog_kn < self._idle_kn else _UNKNOWN
 
-    def _extend(
-        self,
-        track: Track,
-        step_m: complex,
-        is_doubted: bool,
-        report: PositionReport,
-        heard_s: float,
-        velocity: complex | None,
-    ) -> bool:
-        _, time_s, mmsi, lat, lon, _, _, heading_deg, turn_deg_min, status, kind = report
-        ship_type, length_m, (to_bow_m, to_stern_m, to_port_m, to_starboard_m), name = (
-            self.roster.builds.get(mmsi, NO_BUILD) if mmsi or track.mmsi != OWN else NO_BUILD
-        )
-        reported = velocity is not None
-        if velocity is None:
+    def _extend(self, track: Track, step_m: complex, is_doubted: bool, contact: Record) -> bool:
+        time_s, velocity, is_own = contact.time_s, contact.velocity, track.mmsi == OWN
+        build = self.roster.builds.get(contact.mmsi, NO_BUILD) if contact.mmsi or not is_own else NO_BUILD
+        contact.ship_type, contact.length_m, contact.reported = build[0], build[1], not isnan(velocity.real)
+        if not contact.reported:
             velocity = track.made_good if is_doubted else track.chord_velocity(time_s, step_m)
-        way, berthed = track.advance(time_s, lat, lon, step_m, velocity, reported, length_m)
+        contact.way = track.advance(time_s, contact.position, step_m, velocity, contact.reported, contact.length_m)
+        contact.track, contact.age_s, contact.velocity = track.number, time_s - track.began_s, velocity
 
-        is_own = track.mmsi == OWN
-        is_kept = not is_doubted and (not is_own or time_s - track.kept_s >= OWN_INTERVAL_S)
         is_moving = abs(velocity) >= self._idle_m_s
-        under_way = is_kept and is_moving
-        manoeuvre = self._rule.label(track.marks[0], track.marks[1], (time_s, track.place)) if is_moving else _STAYING
-        fix = pack_fix(
-            heard_s, time_s, mmsi, track.number, lat, lon, velocity.real, velocity.imag,
-            heading_deg if 0.0 <= heading_deg < 360.0 else nan, turn_deg_min,
-            ship_type, status, kind, manoeuvre, length_m, reported, under_way, time_s - track.began_s,
-        )  # fmt: skip
-        if is_kept:
+        contact.kept = not is_doubted and (not is_own or time_s - track.kept_s >= OWN_INTERVAL_S)
+        contact.under_way = contact.kept and is_moving
+        contact.manoeuvre = _STAYING
+        if is_moving:
+            contact.manoeuvre = self._rule.label(track.marks[0], track.marks[1], (time_s, track.place))
+        contact.twin, contact.made_good, contact.doubted = track.twin, track.made_good, is_doubted
+        if track.frozen_s < time_s and (time_s - track.frozen_s) * abs(velocity) > FROZEN_M:
+            # She has stopped dead, or her GPS has stuck. Her last good report stays on watch beside this one.
+            contact.twin, contact.made_good, contact.doubted = track.twin | OTHER_PLACE, 0j, True
+        contact.berthed, contact.own, contact.echo = (
+            track.is_berthed(),
+            is_own,
+            not is_own and self._seems_aboard(track),
+        )
+        self._made[0] = contact
+        self._bytes[HULL_AND_NAME] = build[2]
+
+        track.contact = bytes(self._bytes)
+        self._contacts += track.contact
+        if contact.kept:
             track.kept_s = time_s
-            track.fixes += fix
-            self._accepted += fix
-            if under_way:
+            track.fixes += self._fix_bytes
+            self._accepted += self._fix_bytes
+            if is_moving:
                 track.moved_s = time_s
                 self._forecast_tracks.add(track)
             elif not is_own:
                 self.rejections[IDLE] += 1
-
-        twin, made_good = track.twin, track.made_good
-        if track.frozen_s < time_s and (time_s - track.frozen_s) * abs(velocity) > FROZEN_M:
-            # She has stopped dead, or her GPS has stuck. Her last good report stays on watch beside this one.
-            twin, made_good, is_doubted = twin | OTHER_PLACE, 0j, True
-        is_echo = self.own.fix is not None and not is_own and self._seems_aboard(track, self.own.fix)
-        track.contact = fix + pack_contact(
-            made_good.real, made_good.imag, to_bow_m, to_stern_m, to_port_m, to_starboard_m, name,
-            twin, way, berthed, is_own, is_echo, is_doubted, is_kept,
-        )  # fmt: skip
-        self._contacts += track.contact
-        return under_way
+        return bool(contact.under_way)
 
     def _is_own_echo(self, report: PositionReport) -> bool:
         """A report under own MMSI is another ship's if a GPS shows that own ship has not been there."""
@@ -187,54 +193,52 @@ class Tracker:
         lately = trail["position"][trail["time_s"] >= report.heard_s - LATE_ECHO_S]
         return bool((np.abs(displacement_m(lately, complex(report.lat, report.lon))) < SAME_SHIP_M).any())
 
-    def _seems_aboard(self, track: Track, own: OwnFix) -> bool:
+    def _seems_aboard(self, track: Track) -> bool:
         """With own MMSI unknown, own transponder is told by having been where own ship is, moving as she does."""
-        if self.own.mmsi:
+        if (own := self.own.fix) is None or self.own.mmsi:
             return False
-        off_m = track.step_to(own.lat, own.lon) + self.own.velocity * (track.time_s - own.heard_s)
+        own_velocity, own_s = self.own.velocity, own.heard_s
+        off_m = track.step_to(own.lat, own.lon) + own_velocity * (track.time_s - own_s)
         if abs(off_m) > OTHER_HULL_M:
             track.apart_s = inf
-        elif abs(off_m) > ECHO_M or abs(track.velocity - self.own.velocity) > ECHO_M_S:
+        elif abs(off_m) > ECHO_M or abs(track.velocity - own_velocity) > ECHO_M_S:
             track.apart_s = max(track.apart_s, track.time_s)
         elif track.apart_s == inf and abs(track.velocity) >= LEAVING_M_S:
             track.apart_s = track.time_s
         return track.time_s - track.apart_s > ECHO_AGAIN_S
 
-    def _find_track(
-        self, mmsi: int, time_s: float, lat: float, lon: float, velocity: complex | None, coarse: bool
-    ) -> tuple[Track, complex, bool] | None:
-        """The track that the report continues or starts, the step from its last fix, and whether it is doubted."""
-        tracks = self.roster.by_mmsi.get(mmsi, ())
+    def _follow(self, mmsi: int, contact: Record) -> bool:
+        """Extend the track that the report continues, or start one."""
+        time_s, lat, lon = contact.time_s, contact.position.real, contact.position.imag
+        coarse = bool(contact.kind == _LONG_RANGE)
         best, best_step_m, best_miss_m = None, 0j, inf
         contradicted: tuple[Track, ...] = ()
-        for track in tracks:
+        for track in self.roster.by_mmsi.get(mmsi, ()):
             elapsed_s = time_s - track.time_s
             if track.coarse != coarse:
                 if coarse and elapsed_s < PRECISE_HOLD_S:
-                    self._reject("coarse report of a precise track")
-                    return None
-            elif elapsed_s <= self.settings.max_gap_s:
-                step_m = metres_between(track.lat, track.lon, lat, lon)
-                is_near = abs(step_m) <= self.settings.jump_slack_m  # as most are, which spares working out the reach
-                if not is_near and abs(step_m) > self._reach_m(track, velocity, abs(elapsed_s)):
+                    return self._reject("coarse report of a precise track")
+            elif elapsed_s <= self._max_gap_s:
+                step_m = track.step_to(lat, lon)
+                miss_m = abs(step_m - track.velocity * elapsed_s)
+                if abs(step_m) > self._reach_m(track, contact.velocity, abs(elapsed_s)):
                     contradicted += (track,)
-                elif (miss_m := abs(step_m - track.velocity * elapsed_s)) < best_miss_m:
+                elif miss_m < best_miss_m:
                     best, best_step_m, best_miss_m = track, step_m, miss_m
 
         if best is None:
             started = Track(self.tracks_started, mmsi, time_s, lat, lon, coarse)
             if not self._start(started):
-                return None
+                return False
             if contradicted:
                 # A wild fix, a second ship, or the first good fix: the next report will tell.
                 self._reject("impossible jump")
                 self._set_apart(started, contradicted)
-            return started, 0j, bool(contradicted)
+            return self._extend(started, 0j, bool(contradicted), contact)
         elapsed_s = time_s - best.time_s
-        if elapsed_s >= self.settings.min_interval_s:
-            return best, best_step_m, False
-        self._reject("out of order" if elapsed_s < 0 else "too soon" if best_step_m else "duplicate")
-        return None
+        if elapsed_s >= self._min_interval_s:
+            return self._extend(best, best_step_m, False, contact)
+        return self._reject("out of order" if elapsed_s < 0 else "too soon" if best_step_m != 0 else "duplicate")
 
     def _set_apart(self, started: Track, rivals: tuple[Track, ...]) -> None:
         """She may also be one of the rivals, going far faster than she says."""
@@ -245,14 +249,14 @@ class Tracker:
                 started.made_good = step_m / elapsed_s
                 started.slip_m = step_m
 
-    def _reach_m(self, track: Track, velocity: complex | None, elapsed_s: float) -> float:
+    def _reach_m(self, track: Track, velocity: complex, elapsed_s: float) -> float:
         """How far the ship can have gone. Known speeds narrow it, which keeps neighbours on one MMSI apart."""
         speed_m_s = self._max_speed_m_s
-        if velocity is not None:
+        if not isnan(velocity.real):
             # Room for a faulty log, and for a dash between two slow reports.
             plausible_m_s = 1.5 * max(abs(velocity), abs(track.velocity), abs(track.made_good)) + 8 + 0.05 * elapsed_s
             speed_m_s = min(speed_m_s, plausible_m_s)
-        slack_m = self.settings.jump_slack_m + (COARSE_SLACK_M if track.coarse else 0)
+        slack_m = self._jump_slack_m + (COARSE_SLACK_M if track.coarse else 0)
         return slack_m + speed_m_s * (elapsed_s + STAMP_SLACK_S)
 
     def _start(self, track: Track) -> Track | None:
@@ -291,7 +295,7 @@ class Tracker:
 
     def forget_old(self, now_s: float) -> None:
         for track in list(self.roster.tracks.values()):
-            if now_s - track.time_s > (self.settings.max_gap_s if track.kept_s > -inf else PRECISE_HOLD_S):
+            if now_s - track.time_s > (self._max_gap_s if track.kept_s > -inf else PRECISE_HOLD_S):
                 self.roster.remove(track)
             else:
                 track.forget_before(track.time_s - HISTORY_S)

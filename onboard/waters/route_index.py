@@ -105,7 +105,7 @@ def search_keys(points: Array, velocity: Array) -> Array:
     return keys
 
 
-def metres_apart(start: Array, end: Array) -> Array:
+def _metres_apart(start: Array, end: Array) -> Array:
     """`geo.displacement_m` for points that are close together, in single precision."""
     steps = end - start
     short_way(steps[..., 1])
@@ -185,7 +185,7 @@ def _survey(routes: Routes) -> tuple[Array, _Findable]:
 def _survey_block(routes: Routes) -> tuple[Array, _Findable]:
     starts, points, lengths = routes.starts, routes.points, routes.trails["length"]
     step_m = np.zeros(len(points) + 1, np.complex64)
-    step_m[1 : len(points)] = metres_apart(points[:-1], points[1:])
+    step_m[1 : len(points)] = _metres_apart(points[:-1], points[1:])
     step_m[starts] = 0
     velocity = (step_m[:-1] + step_m[1:]) * np.float32(0.5 / POINT_INTERVAL_S)
     place_m = np.cumsum(step_m[:-1], dtype=np.complex128)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from onboard.geo import Array, Complexes, Indexes, Mask, displacement_m, pair
-from onboard.records import joined
+from onboard.records import joined, record_of
 from onboard.tracking.table import FixTable
 from onboard.tracking.track import Track
 
@@ -22,15 +22,14 @@ SAME_PASSAGE_M = 100.0
 
 # A moment is a passage's name, 42 bits of a hash, and then the minute of that passage. So a trail is a run of moments.
 MINUTE_BITS = 20
-TRAIL = np.dtype(
+TRAIL = record_of(
     [
         ("moment", "<i8"),  # of its first point
         ("time_s", "<f8"),  # likewise, in UTC; NaN if it is not known
         ("mmsi", "<u4"),
         ("length", "<i4"),
         ("ship_type", "u1"),
-    ],
-    align=True,
+    ]
 )
 
 

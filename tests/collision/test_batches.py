@@ -1,6 +1,8 @@
 """However the input is cut into steps the events are the same, and nothing grows with time."""
 
-import pickle
+import gc
+import sys
+from types import FunctionType, ModuleType
 
 import numpy as np
 import pytest
@@ -61,6 +63,15 @@ def test_any_cut_gives_the_same_events(mode, batch):
     assert repr(events) == repr(whole)
 
 
+def bytes_held_by(whole):
+    held, waiting = {}, [whole]
+    while waiting:
+        if id(part := waiting.pop()) not in held and not isinstance(part, (type, FunctionType, ModuleType)):
+            held[id(part)] = part
+            waiting += gc.get_referents(part)
+    return sum(map(sys.getsizeof, held.values()))
+
+
 def test_state_does_not_grow_over_months_of_new_vessels():
     fixes, forecasts = records([head_on(interval_s=30, last_s=570), ship(1, interval_s=30)], 700)
     watch, sizes, alarms = Watch(AlarmSettings(shore_station=True)), [], 0
@@ -73,7 +84,7 @@ def test_state_does_not_grow_over_months_of_new_vessels():
             for name, step in {"heard_s": 6 * 3600, "time_s": 6 * 3600, "mmsi": 2, "track": 2}.items():
                 each[name] += step
         if not 100 <= passage < 550:
-            sizes.append(len(pickle.dumps(watch)))
+            sizes.append(bytes_held_by(watch))
     assert alarms >= 600
     assert max(sizes[100:]) < 1.005 * max(sizes[:100])
 

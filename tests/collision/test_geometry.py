@@ -1,18 +1,21 @@
 """The chance against simulation, and the search for neighbours against trying every pair."""
 
-from itertools import pairwise
+from collections import Counter
+from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
 
 from onboard.collision import lookout as lookout_module
-from onboard.collision.encounters import Encounters, Rules
+from onboard.collision.basins import are_crowded
+from onboard.collision.encounters import Encounter, Rules
+from onboard.collision.knots import SIGMAS_PER_HALF_AXIS
 from onboard.collision.legs import Legs
 from onboard.collision.lookout import Lookout
-from onboard.collision.neighbours import Spells, every_pair, near_pairs, spans
-from onboard.collision.prospects import Prospects
+from onboard.collision.neighbours import near_pairs
+from onboard.collision.prospects import Prospect
 from onboard.collision.settings import AlarmSettings, Limits
-from onboard.collision.ways import SIGMAS_PER_HALF_AXIS
+from onboard.collision.spells import Spells, every_pair, spans
 from onboard.models.record import HORIZONS_S
 from tests.collision.scene import records, ship, truth
 from tests.traffic import START_S
@@ -35,9 +38,12 @@ def test_the_chance_is_the_share_of_possible_paths_that_pass_inside(north_m, eas
     fixes, forecasts = records([ship(1), ship(2, north_m=north_m, east_m=east_m, course_deg=180)], 0, error_m_s=1e-6)
     forecasts["major_m"][1], forecasts["minor_m"][1] = major_m_s * HORIZONS_S, minor_m_s * HORIZONS_S
     forecasts["bearing_deg"][1] = bearing_deg
-    legs, rows = legs_of(fixes, forecasts)
-    looks = Encounters.between(legs, rows[:1], rows[1:], np.array([START_S]))
-    chance = Prospects(looks, Rules(limits, limits), limits.warning_s, only_near=False).chances[0, 0]
+    looks = Encounter(legs_of(fixes, forecasts)[0], Rules(limits, limits))
+    looks.place_ahead(0, 1, START_S)
+    prospect = Prospect(looks)
+    prospect.trace(limits.warning_s, False)
+    prospect.weigh()
+    chance = prospect.chances[0]
 
     along, across = np.random.default_rng(1).normal(size=(2, 4000, 1)) / SIGMAS_PER_HALF_AXIS
     drift_m_s = (along * major_m_s + 1j * across * minor_m_s) * np.exp(1j * np.radians(bearing_deg))
@@ -116,3 +122,28 @@ def test_a_crush_costs_pairs_only_their_distant_forecasts_in_any_batches(monkeyp
     whole = sightings()
     assert in_crush[in_crush["by_line"]].tolist() == whole[whole["by_line"]].tolist()
     assert 0 < (~in_crush["by_line"]).sum() < (~whole["by_line"]).sum()
+
+
+@pytest.mark.parametrize("most", [0, 1, 4])
+def test_a_basin_is_crowded_just_when_counting_its_stays_says_so(most):
+    random = np.random.default_rng(most)
+    (basin, stay_in), (time_s, from_s) = (
+        random.integers(1, 6, (2, 500)),
+        np.sort(random.integers(0, 900, (2, 500))) * 1.0,
+    )
+    until_s = from_s + random.choice([0, 1, 20, 100], 500)
+    present = ((stay_in == basin[:, None]) & (from_s <= time_s[:, None]) & (time_s[:, None] < until_s)).sum(axis=1)
+    crowded = are_crowded(basin, time_s, np.full(500, most, np.uint8), stay_in, from_s, until_s)
+    assert crowded.tolist() == (present > most).tolist()
+    assert 0 < crowded.sum() < 500
+
+
+def test_the_boxes_round_two_ships_ways_rule_out_no_pair_that_comes_near():
+    legs, rows = legs_of(*records(crowd(60, 4000), 59, truth))
+    prospect = Prospect(encounter := Encounter(legs, Rules(PAIRS, PAIRS)))
+    outcomes = Counter()
+    for own, target in combinations(rows.tolist(), 2):
+        encounter.place_ahead(own, target, START_S + 60)
+        outcomes[prospect.do_boxes_meet(PAIRS.warning_s), prospect.trace(PAIRS.warning_s, False)] += 1
+    assert outcomes[False, True] == 0
+    assert min(outcomes[False, False], outcomes[True, True]) > 50

@@ -7,10 +7,11 @@ from onboard.alarms.events import Kind
 from onboard.collision.figures import Withheld
 from onboard.collision.level import Level
 from onboard.collision.trial import COURSES_DEG, SPEED_SHARES
-from onboard.geo import displacement_m
+from onboard.geo import displaced, displacement_m
 from onboard.messages import ActiveRoute
+from onboard.models.record import HORIZONS_S
 from onboard.waters.shore.shore import Shore
-from tests.collision.scene import TEN_KNOTS_M_S, Scene, elapsed_s, head_on, own_ship, ship, truth
+from tests.collision.scene import SHIP, TEN_KNOTS_M_S, Scene, elapsed_s, head_on, line, own_ship, ship, truth
 from tests.collision.test_batches import busy_harbour
 from tests.traffic import START_S
 
@@ -133,3 +134,15 @@ def test_leaving_out_the_ships_beyond_reach_changes_no_verdict():
     assert (spared.clear == whole.clear).all()
     assert (spared.closest_m[~whole.clear] == whole.closest_m[~whole.clear]).all()
     assert np.isinf(trial.passes(np.array([trial.velocity]), ample_room=1).closest_m).sum() > 20
+
+
+@pytest.mark.parametrize("error_m_s", [0.1, 0.2, 0.3, 0.45, 0.6, 0.9])
+def test_a_distant_collision_course_is_warned_of_or_else_said_to_be_withheld(error_m_s):
+    """She is expected to sheer off by a little more than the limit, so the chance passes through every value."""
+
+    def sheering(vessel, elapsed_s):
+        return displaced(line(vessel, elapsed_s), (vessel.mmsi == SHIP) * 200j * (HORIZONS_S > 100))
+
+    for meeting_s in range(300, 440, 20):
+        scene = Scene([head_on(meeting_s)], own_ship(), forecast=sheering, error_m_s=error_m_s, duration_s=5).play()
+        assert scene.watch.standing() or scene.watch.targets().approaches["withheld"].tolist() == [Withheld.TARGET]

@@ -53,7 +53,7 @@ def test_clearance_and_rays_match_the_geometry_of_an_atoll(tmp_path, centre):
 
     outside = abs(from_centre_m) > RADIUS_M + CELL_M
     inwards = -from_centre_m[outside] / abs(from_centre_m[outside])
-    rays_m = shore.rays_m(positions[outside], inwards[:, None] * [1, -1])
+    rays_m = rays_of(shore, positions[outside], inwards[:, None] * [1, -1])
     near = true_m[outside] < 6000  # from further off, a ray may step over so narrow a ring
     miss_m = abs(rays_m[:, 0] - true_m[outside])[near]
     assert (miss_m < CELL_M + true_m[outside][near] / 5).all()
@@ -61,10 +61,15 @@ def test_clearance_and_rays_match_the_geometry_of_an_atoll(tmp_path, centre):
     assert (rays_m[:, 1] == LONGEST_RAY_M).all()
 
 
+def rays_of(shore, positions, directions):
+    vicinities = map(shore.around, positions)
+    return np.array([list(map(each.ray_m, its)) for each, its in zip(vicinities, directions, strict=True)])
+
+
 def test_a_ray_from_a_berth_on_the_shore_sees_the_open_water(tmp_path):
     centre = 50.5 + 1.5j
     berth = displaced(centre, np.array([RADIUS_M - 100 + 0j]))
-    seawards_m, landwards_m = Shore(atoll(tmp_path, centre)).rays_m(berth, np.array([[1, -1 + 0j]]))[0]
+    seawards_m, landwards_m = rays_of(Shore(atoll(tmp_path, centre)), berth, np.array([[1, -1 + 0j]]))[0]
     assert seawards_m == LONGEST_RAY_M
     assert landwards_m < 150
 
@@ -79,7 +84,7 @@ def test_the_bundled_coastline_knows_the_world():
     shore = Shore()
     assert (shore.clearance_m(np.array(LAND)) < -300).all()
     assert (shore.clearance_m(np.array(SEA)) > 300).all()
-    north_m, south_m = shore.rays_m(np.array([37.818 - 122.478j]), np.exp(1j * np.radians([[353, 173]])))[0]
+    north_m, south_m = rays_of(shore, np.array([37.818 - 122.478j]), np.exp(1j * np.radians([[353, 173]])))[0]
     assert 1400 < north_m + south_m < 1900  # the Golden Gate is a mile wide at its bridge
     assert COASTLINE.stat().st_size < 30e6
 
@@ -107,12 +112,12 @@ def test_a_box_too_wide_to_draw_is_refused():
 def test_answers_depend_on_neither_the_batch_nor_the_tiles_held(monkeypatch):
     positions = scattered(60.3 + 5.1j, 30_000, 150)
     directions = np.exp(1j * np.random.default_rng(1).uniform(0, 7, (len(positions), 5)))
-    together = Shore().rays_m(positions, directions), Shore().clearance_m(positions)
+    together = rays_of(Shore(), positions, directions), Shore().clearance_m(positions)
     monkeypatch.setattr(tiles, "MOST_TILES", 6)
     shore = Shore()
     for index in reversed(range(len(positions))):
         one = slice(index, index + 1)
-        assert (shore.rays_m(positions[one], directions[one]) == together[0][one]).all()
+        assert (rays_of(shore, positions[one], directions[one]) == together[0][one]).all()
         assert shore.clearance_m(positions[one]) == together[1][one]
         assert len(shore.tiles) < 16
 

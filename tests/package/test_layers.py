@@ -49,7 +49,7 @@ LAYERS = [
     *[
         "errors",
         "geo",
-        "normal",
+        "scalar",
         "records",
         "lasting",
         "section",

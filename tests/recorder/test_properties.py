@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from onboard.forecast.manifest import BUNDLED_MODEL
 from onboard.inputs.reader import Reader
-from onboard.inputs.recording import Bookmark, RecordingText, RunReader, Turn, read_head
-from onboard.messages import Faults
+from onboard.inputs.recording import Bookmark, RecordingText, RunReader, Turn, notes_in, read_head
+from onboard.messages import Faults, PositionReport
 from tests.recorder.mutations import SEEDS, check_any_upload, check_any_voyage
 from tests.recorder.test_transfers import zipped
 
@@ -110,3 +110,10 @@ def test_any_text_in_a_note_comes_back_and_is_nothing_to_other_readers(text):
     written, reader = RecordingText().of([Turn(Bookmark(5.0, "run", 0), [told])], 1e9), Reader()
     assert list(RunReader().entries([written], read_head(written, ""))) == [[told]]
     assert (reader.feed(written) + reader.finish(), reader.sentences, dict(reader.rejections)) == ([], 0, {})
+
+
+def test_a_note_of_a_ship_with_an_impossible_status_is_passed_over():
+    lines = SEEDS[0].splitlines(keepends=True)
+    lines.insert(len(lines) - 1, b"# ship [2900.0, 2890.0, 5, 54.2, 10.0, 10.0, 180.0, 180.0, 0.0, -1, 0]\n")
+    assert not any(notes_in([b"".join(lines)], PositionReport))
+    assert any(notes_in([b"".join(lines).replace(b" -1, 0]", b" 1, 0]")], PositionReport))

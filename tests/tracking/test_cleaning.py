@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from onboard.geo import KNOT_M_S, displacement_m
-from onboard.messages import ReportKind, StaticReport
+from onboard.messages import PositionReport, ReportKind, StaticReport
 from onboard.tracking.settings import TrackingSettings
 from onboard.tracking.tracker import IDLE, MOST_SHIPS_ON_ONE_MMSI, Tracker
+from onboard.tracking.way import MAKING_WAY
 from tests.traffic import START_S, Vessel, reports
 
 SHIP = Vessel(211000001, course_deg=60)
@@ -131,3 +132,12 @@ def test_particulars_are_merged_and_reach_only_later_fixes():
     tracker.add(SHIP.report(10), START_S + 10)
     assert tracker.particulars[SHIP.mmsi][2:5] == ("TERN", 36, 12)
     assert tracker.take_accepted()[0][["ship_type", "length_m"]].tolist() == [(0, 0), (36, 12)]
+
+
+def test_a_speed_just_on_a_threshold_reaches_it_on_every_course():
+    tracker = Tracker(TrackingSettings())
+    for number, speed_kn in enumerate([TrackingSettings().idle_kn] * 360 + [1.0] * 360):
+        tracker.add(PositionReport(0.0, 0.0, 211_000_000 + number, 54.0, 10.0, speed_kn, number % 360), 0.0)
+    contacts = tracker.take_contacts()
+    assert contacts["under_way"].all()
+    assert (contacts["way"][360:] == MAKING_WAY).all()

@@ -12,7 +12,7 @@ from onboard.geo import Array, Complexes
 from onboard.models import route_codec, route_features, surroundings
 from onboard.models.predictor import Situation
 from onboard.models.record import BRANCHES, HORIZONS_S
-from onboard.models.route_features import SPEED_FLOOR_M_S, VECTOR_COLUMNS, Frame
+from onboard.models.route_layout import INPUT_SHAPES, SPEED_FLOOR_M_S, VECTOR_COLUMNS, Frame
 from onboard.waters.shore.shore import Shore
 from train_host.dataset.shards import batch_of, records_of
 from train_host.recipe import Batch, KerasModel, KerasOptimiser, Network, Pass, Recipe, Tensor
@@ -27,7 +27,7 @@ class RouteGru(Recipe):
     name: ClassVar[str] = "route-gru"
     source: ClassVar[str] = "gru"
     features: ClassVar[str] = "routes-2"
-    input_shapes: ClassVar[dict[str, tuple[int, ...]]] = route_features.INPUT_SHAPES | surroundings.INPUT_SHAPES
+    input_shapes: ClassVar[dict[str, tuple[int, ...]]] = INPUT_SHAPES | surroundings.INPUT_SHAPES
     branches: ClassVar[int] = BRANCHES
     # A full-rate log is also heard as a class B ship, a provider's thinning or a feed without SOG and COG gives it,
     # and as by a receiver that has just been switched on.
@@ -63,7 +63,7 @@ class RouteGru(Recipe):
         rays = np.empty((len(samples), *surroundings.INPUT_SHAPES["shore"]), np.int8)
         by_place = np.argsort(squares_of(samples["position"]))  # so that each tile of the shore is drawn about once
         rays[by_place] = _stored(
-            surroundings.shore(Shore(), samples["position"][by_place], samples["velocity"][by_place])
+            surroundings.shore(Shore(), *(samples[name][by_place].astype(complex) for name in ("position", "velocity")))
         )
         alone = np.zeros((len(samples), *surroundings.INPUT_SHAPES["neighbours"]), np.int8)
         return records_of(batch_of(samples) | {"shore": rays, "neighbours": alone})
@@ -144,7 +144,7 @@ class FirstRouteGru(RouteGru):
     """The network of release 0.1, so that its models can still be fine-tuned."""
 
     features: ClassVar[str] = "routes-1"
-    input_shapes: ClassVar[dict[str, tuple[int, ...]]] = route_features.INPUT_SHAPES
+    input_shapes: ClassVar[dict[str, tuple[int, ...]]] = INPUT_SHAPES
     branches: ClassVar[int] = 0
 
 

@@ -7,7 +7,7 @@ from keras import layers
 
 from onboard.models.record import ELLIPSE_COVERAGE, HORIZONS_S
 from onboard.models.route_codec import CORRECTION_GAIN, CORRECTION_KNEE, USUAL_ELLIPSE
-from onboard.models.route_features import OWN_PATHS
+from onboard.models.route_layout import OWN_PATHS
 from onboard.waters.recall import PASSAGES
 from train_host.recipe import KerasModel, Tensor
 

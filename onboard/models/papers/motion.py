@@ -38,7 +38,7 @@ _ONE_HOT = np.eye(len(Manoeuvre), dtype=np.float32)
 
 def recent_motion(situation: Situation) -> Tensors:
     """Velocity and manoeuvre at each of the last minutes, oldest first, and the weather at the fix."""
-    window = situation.history.window(situation.rows, STEP_S * np.arange(STEPS - 1, -1, -1))
+    window = situation.history.window(situation.rows, STEP_S * np.arange(STEPS - 1, -1, -1, dtype=float))
     weather = situation.weather.at(situation.fixes["heard_s"], situation.fixes["position"])
     return {
         "velocities": window.velocity.astype(np.complex64),

@@ -1,11 +1,12 @@
 """How far the shore is: from a place, and along a bearing. Lakes, canals and many rivers count as land."""
 
+from math import pi
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from onboard.geo import EARTH_RADIUS_M, METRES_PER_DEGREE, Array, Complexes, Indexes
+from onboard.geo import EARTH_RADIUS_M, METRES_PER_DEGREE, Array, Complexes
+from onboard.scalar import clipped, cos, log, radians, sin
 from onboard.waters.shore.coastline import COASTLINE
 from onboard.waters.shore.tiles import FARTHEST_LEVEL, LEVELS_PER_CELL, Tiles
 
@@ -18,39 +19,69 @@ UNCHARTED_M = 300.0
 ZOOMS_PER_CHART = 2
 FARTHEST_CLEARANCE_M = SMALLEST_CELL_M * FARTHEST_LEVEL / LEVELS_PER_CELL
 # A ray is sounded at ranges that grow by a fifth, since a far shore need not be placed so finely.
-_RANGES_M = (270 * (1.22 ** np.arange(23) - 1)).astype(np.float32)
-_RANGES_BY_CHART_M = (_RANGES_M[:12], _RANGES_M[11:])
-LONGEST_RAY_M = float(_RANGES_M[-1])
-# Bounds the tiles that one look-up can need, and keeps its arrays in the processor's cache.
-_SHIPS_AT_ONCE, _POINTS_AT_ONCE = 256, 16_384
+_RANGES_M = 270 * (1.22 ** np.arange(23) - 1)
+_LAST_ON_FINEST = 11
+LONGEST_RAY_M = float(np.max(_RANGES_M))
 
 
-class Charted(NamedTuple):
-    """Positions on a chart. Columns start a turn on, so that none is negative."""
+class Vicinity:
+    """The water round one position, out to 120 km. Offsets are metres from there, north + i*east."""
 
-    zoom: Array
-    row: Array
-    column: Array
-    cell_m: Array
-    swelling: Array  # how a line's scale grows by the metre north
+    def __init__(self, tiles: Tiles, position: complex) -> None:
+        self._tiles = tiles
+        self._centre_on(position)
 
-    @classmethod
-    def of(cls, positions: Complexes) -> "Charted":
-        lat = np.radians(np.minimum(np.maximum(positions.real, -HIGHEST_LATITUDE), HIGHEST_LATITUDE))
-        parallel_m, slope = EQUATOR_M * np.cos(lat), np.tan(lat)
-        zoom = np.log2(parallel_m / SMALLEST_CELL_M).astype(np.uint32)
-        cells = 1 << zoom
-        row, column = (np.arcsinh(slope) / (2 * np.pi) + 0.5) * cells, (positions.imag / 360 + 1.5) * cells
-        return cls(zoom, *np.array([row, column, parallel_m / cells, slope / (2 * EARTH_RADIUS_M)], np.float32))
+    def _centre_on(self, position: complex) -> None:
+        lat = radians(clipped(position.real, -HIGHEST_LATITUDE, HIGHEST_LATITUDE))
+        parallel_m = float(EQUATOR_M) * cos(lat)
+        self._zoom = int(log(parallel_m / float(SMALLEST_CELL_M)) / log(2))
+        cells = 1 << self._zoom
+        # On the finest chart. Columns start a turn on, so that none is negative.
+        self._row = (log((1 + sin(lat)) / cos(lat)) / (2 * pi) + 0.5) * cells
+        self._column = (position.imag / 360 + 1.5) * cells
+        self._cell_m = parallel_m / cells
+        self._swelling = sin(lat) / cos(lat) / (2 * EARTH_RADIUS_M)  # how a line's scale grows by the metre north
 
-    def take(self, which: Indexes | slice) -> "Charted":
-        return Charted._make(part[which] for part in self)
+    def clearance_m(self, offset_m: complex, chart: int) -> float:
+        """The distance to the shore, negative on land, to within 100 m on the finest chart, which is 0.
 
-    def on_chart(self, chart: int) -> "Charted":
-        """From the finest, which is chart 0."""
-        zooms = ZOOMS_PER_CHART * chart
-        shrunk = 0.5**zooms
-        return Charted(self.zoom - zooms, self.row * shrunk, self.column * shrunk, self.cell_m / shrunk, self.swelling)
+        There it is cut off somewhere between one and two times `FARTHEST_CLEARANCE_M`.
+        """
+        level = self._level(offset_m * ((1 + self._swelling * offset_m.real) / self._cell_m), chart)
+        return level * (1 << ZOOMS_PER_CHART * chart) * (self._cell_m / LEVELS_PER_CELL)
+
+    def ray_m(self, direction: complex) -> float:
+        """The distance to land along a unit vector, or `LONGEST_RAY_M`.
+
+        From a position that is on land, as a berth may be, land begins where it is further inland than there.
+        The distance may be out by a fifth, and land that is narrower than that may be missed.
+        """
+        step, first = direction * (1 / self._cell_m), 0
+        for chart in range(2):
+            last = len(_RANGES_M) - 1 if chart else _LAST_ON_FINEST
+            level = self._level(step * _RANGES_M[first], chart)
+            shore, clear_to_m = min(level, 0), self._clear_to_m(first, level, chart)
+            for sounding in range(first + 1, last + 1):
+                short_m, long_m = _RANGES_M[sounding - 1], _RANGES_M[sounding]
+                if long_m > clear_to_m:
+                    level = self._level(step * long_m, chart)
+                    if level < shore:
+                        before = self._level(step * short_m, chart)
+                        return float(short_m + (long_m - short_m) * (before - shore) / (before - level))
+                    clear_to_m = self._clear_to_m(sounding, level, chart)
+            first = last
+        return float(_RANGES_M[last])
+
+    def _clear_to_m(self, sounding: int, level: int, chart: int) -> float:
+        """No sounding short of this need be taken. The margin is for where two soundings lie within their cells."""
+        cells = level / LEVELS_PER_CELL - 2
+        clear_to_m: float = _RANGES_M[sounding] + cells * self._cell_m * (1 << ZOOMS_PER_CHART * chart)
+        return clear_to_m
+
+    def _level(self, cells: complex, chart: int) -> int:
+        north, east, zooms = self._row + cells.real, self._column + cells.imag, ZOOMS_PER_CHART * chart
+        row, column = int(north), int(east)
+        return self._tiles.level(self._zoom - zooms, row >> zooms, column >> zooms)
 
 
 class Shore:
@@ -59,66 +90,10 @@ class Shore:
     def __init__(self, coastline: Path = COASTLINE) -> None:
         self.tiles = Tiles(coastline)
 
+    def around(self, position: complex) -> Vicinity:
+        return Vicinity(self.tiles, position)
+
     def clearance_m(self, positions: Complexes) -> Array:
-        """The distance to the shore, negative on land, to within 100 m.
-
-        It is cut off somewhere between one and two times `FARTHEST_CLEARANCE_M`.
-        """
-        at_each = np.zeros((1, positions.size), np.complex64)
-        return self.clearance_around_m(Charted.of(positions.ravel()), at_each).reshape(positions.shape)
-
-    def clearance_around_m(self, places: Charted, offsets_m: Array) -> Array:
-        """The clearance at displacements of up to 120 km, as (offset, place): numpy is faster along a long axis."""
-        clearance_m = np.empty(offsets_m.shape, np.float32)
-        at_once = 1 + _POINTS_AT_ONCE // len(offsets_m)
-        for start in range(0, len(places.zoom), at_once):
-            part = slice(start, start + at_once)
-            zoom, row, column, cell_m, swelling = places.take(part)
-            north_m, east_m = offsets_m.real[:, part].copy(), offsets_m.imag[:, part]
-            cells_per_m = (1 + swelling * north_m) / cell_m
-            row, column = row + north_m * cells_per_m, column + east_m * cells_per_m
-            levels = self.tiles.levels(zoom, _whole(row), _whole(column))
-            np.multiply(levels, cell_m / LEVELS_PER_CELL, out=clearance_m[:, part])
-        return clearance_m
-
-    def rays_m(self, positions: Complexes, directions: Array) -> Array:
-        """The distance to land from each position along its row of unit vectors, north + i*east; or `LONGEST_RAY_M`.
-
-        From a position that is on land, as a berth may be, land begins where it is further inland than there.
-        The distance may be out by a fifth, and land that is narrower than that may be missed.
-        """
-        rays_m = np.empty(directions.shape, np.float32)
-        for start in range(0, len(positions), _SHIPS_AT_ONCE):
-            part = slice(start, start + _SHIPS_AT_ONCE)
-            rays_m[part] = self._cast(positions[part], directions[part].astype(np.complex64))
-        return rays_m
-
-    def _cast(self, positions: Complexes, directions: Array) -> Array:
-        rays_m = np.full(directions.size, LONGEST_RAY_M, np.float32)
-        ray = np.arange(directions.size)  # those that have not met land yet
-        finest = Charted.of(positions)
-        for chart, ranges_m in enumerate(_RANGES_BY_CHART_M):
-            zoom, row, column, cell_m, _ = finest.on_chart(chart).take(ray // directions.shape[1])
-            step = directions.take(ray) * (1 / cell_m)
-            row, column = (
-                _whole(ranges_m[:, None] * cells.copy() + start)
-                for cells, start in ((step.real, row), (step.imag, column))
-            )
-            levels = self.tiles.levels(zoom, row, column)
-            shore_level = np.minimum(levels[0], 0)
-            # The first landed sounding has the highest count.
-            count = ((levels < shore_level) * np.arange(len(ranges_m), 0, -1, dtype=np.uint8)[:, None]).max(axis=0)
-            met = count > 0
-            which = np.flatnonzero(met)
-            first = len(ranges_m) - count[which].astype(np.intp)
-            shore_level = shore_level[which].astype(np.float32)
-            before, after = (levels.take(at * len(ray) + which) - shore_level for at in (first - 1, first))
-            short_m, long_m = ranges_m[first - 1], ranges_m[first]
-            rays_m[ray[which]] = short_m + (long_m - short_m) * before / (before - after)
-            ray = ray[~met]
-        return rays_m.reshape(directions.shape)
-
-
-def _whole(cells: Array) -> Array:
-    """Processors convert only to signed numbers quickly."""
-    return cells.astype(np.int32).view(np.uint32)
+        """That of `Vicinity`, at each position."""
+        flat = [self.around(position).clearance_m(0, 0) for position in positions.ravel().tolist()]
+        return np.reshape(flat, positions.shape)

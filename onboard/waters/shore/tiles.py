@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from onboard.geo import Array
-from onboard.waters.shore.coastline import STEPS_PER_DEGREE, Square, squares_in
+from onboard.geo import Array, Floats, Indexes
+from onboard.scalar import clipped
+from onboard.waters.shore.coastline import STEPS_PER_DEGREE, squares_in
 
-FINEST_ZOOM = 19
 # Small enough that drawing one takes a Pi a few milliseconds.
 _SIDE_BITS = 7
 SIDE = 1 << _SIDE_BITS
@@ -20,81 +20,74 @@ LEVELS_PER_CELL, FARTHEST_LEVEL = 8, 127
 _REACH = 16  # cells, just beyond the farthest level
 _MARGIN = _REACH + 1
 _PADDED_SIDE = -(-(SIDE + 2 * _MARGIN) // 8) * 8
-# A tile's key counts by columns, of which there are three turns; rows; and zooms. Odd counts scatter its low bits.
-_COLUMNS, _ROWS = 3 * (1 << FINEST_ZOOM - _SIDE_BITS) + 7, (1 << FINEST_ZOOM - _SIDE_BITS) + 5
 _SQUARED = np.arange(-_REACH, _REACH + 1, dtype=np.int16)[:, None, None] ** 2
 _LEVEL = np.minimum((np.sqrt(np.arange(2 * _REACH**2 + 1)) + 0.5) * LEVELS_PER_CELL, FARTHEST_LEVEL).astype(np.int8)
 
 # A tile is let go when one or two such runs of look-ups, about 10,000 forecasts each, have not used it.
 LOOK_UPS_PER_GENERATION = 4_000_000
 MOST_TILES = 2048  # 32 MB, which only a feed of a whole nation's coast comes near
-_DIRECTORY_BITS = 16
-_SEA, _LAND = 0, 1  # the slots that all tiles far from the shore share
+_SEA, _LAND, _FIRST_OWN_SLOT = 0, 1, 2  # all tiles far from the shore share two slots
+_DIRECTORY_ENTRIES = 4 * 64 * 64  # zooms, rows and columns, after which it repeats
 
 
 class Tiles:
     def __init__(self, coastline: Path) -> None:
         self._coastline = coastline
-        self._atlas = bytearray(np.repeat(np.array([FARTHEST_LEVEL, -FARTHEST_LEVEL], np.int8), SIDE**2))
-        self._free: list[int] = []
-        self._slots: dict[int, int] = {}
-        self._earlier_slots: dict[int, int] = {}
-        # A hash table in front of `_slots`, which numpy can read. A collision only costs a slower look-up.
-        self._listed_keys = np.zeros(1 << _DIRECTORY_BITS, np.uint32)
-        # Where in the atlas cell 0, 0 of the chart would be, if the tile reached so far.
-        self._listed_origins = np.zeros(1 << _DIRECTORY_BITS, np.uint32)
-        self._look_ups = 0
+        # It takes memory only as it is written to.
+        self._atlas = np.empty((_FIRST_OWN_SLOT + MOST_TILES) * SIDE * SIDE, np.int8)
+        self._draw(_SEA, FARTHEST_LEVEL)
+        self._draw(_LAND, -FARTHEST_LEVEL)
+        self._free = list(range(_LAND + MOST_TILES, _LAND, -1))
+        self._slots: dict[tuple[int, int, int], int] = {}
+        self._earlier_slots: dict[tuple[int, int, int], int] = {}
+        # In front of `_slots`. Two tiles that share an entry only cost slower look-ups.
+        self._listed_keys, self._listed_slots = np.zeros((2, _DIRECTORY_ENTRIES), np.int32)
+        self._look_ups_left = LOOK_UPS_PER_GENERATION
 
     def __len__(self) -> int:
         """The tiles that take memory."""
-        return len(self._atlas) // SIDE**2 - len(self._free) - 2
+        return len(self._atlas) // (SIDE * SIDE) - _FIRST_OWN_SLOT - len(self._free)
 
-    def levels(self, zoom: Array, row: Array, column: Array) -> Array:
-        """Each cell's distance to the shore, negative on land. All are uint32, and `zoom` broadcasts to the others."""
-        self._look_ups += row.size
-        if self._look_ups > LOOK_UPS_PER_GENERATION or len(self) > MOST_TILES:
+    def level(self, zoom: int, row: int, column: int) -> int:
+        """A cell's distance to the shore, negative on land."""
+        tile_row, tile_column = row >> _SIDE_BITS, column >> _SIDE_BITS
+        key, entry = (
+            tile_row << 19 | tile_column << 5 | zoom,
+            (zoom & 3) << 12 | (tile_row & 63) << 6 | tile_column & 63,
+        )
+        self._look_ups_left -= 1
+        if self._listed_keys[entry] != key or self._look_ups_left < 0:
+            self._list(entry, key, zoom, tile_row, tile_column)
+        return int(self._atlas[(self._listed_slots[entry] * SIDE + (row & SIDE - 1)) * SIDE + (column & SIDE - 1)])
+
+    def _list(self, entry: int, key: int, zoom: int, row: int, column: int) -> None:
+        if self._look_ups_left < 0:
             self._let_go()
-        keys = row >> _SIDE_BITS
-        keys += zoom * np.uint32(_ROWS)
-        keys *= np.uint32(_COLUMNS)
-        keys += column >> _SIDE_BITS
-        entries = _entries(keys)
-        cells = self._listed_origins.take(entries)
-        unlisted = self._listed_keys.take(entries) != keys
-        if unlisted.any():
-            wanted, which = np.unique(keys[unlisted], return_inverse=True)
-            slots = np.array([self._slot(key) for key in wanted.tolist()], np.uint32)
-            origins = ((slots - wanted // _COLUMNS % _ROWS) * SIDE - wanted % _COLUMNS) * SIDE
-            self._listed_keys[_entries(wanted)], self._listed_origins[_entries(wanted)] = wanted, origins
-            cells[unlisted] = origins[which]
-        cells += row << _SIDE_BITS
-        cells += column
-        levels: Array = np.frombuffer(self._atlas, np.int8).take(cells)
-        return levels
+        self._listed_slots[entry] = self._slot((zoom, row, column))
+        self._listed_keys[entry] = key
 
-    def _slot(self, key: int) -> int:
-        if key not in self._slots:
-            self._slots[key] = self._earlier_slots.pop(key) if key in self._earlier_slots else self._add(key)
-        return self._slots[key]
+    def _slot(self, tile: tuple[int, int, int]) -> int:
+        if tile not in self._slots:
+            slot = self._earlier_slots.pop(tile) if tile in self._earlier_slots else self._add(*tile)
+            self._slots[tile] = slot
+        return self._slots[tile]
 
-    def _add(self, key: int) -> int:
-        zoom, row = divmod(key // _COLUMNS, _ROWS)
-        land = _land(self._coastline, zoom, row, key % _COLUMNS % (1 << zoom - _SIDE_BITS))
+    def _add(self, zoom: int, row: int, column: int) -> int:
+        land = _land(self._coastline, zoom, row, column % (1 << zoom - _SIDE_BITS))
         if land.all() or not land.any():
             return _LAND if land[0, 0] else _SEA
-        slot = self._free.pop() if self._free else len(self._atlas) // SIDE**2
-        self._atlas[slot * SIDE**2 : (slot + 1) * SIDE**2] = _distances(land).tobytes()
+        while not self._free:
+            self._let_go()
+        self._draw(slot := self._free.pop(), _distances(land))
         return slot
+
+    def _draw(self, slot: int, levels: Array | int) -> None:
+        np.reshape(self._atlas, (-1, SIDE, SIDE))[slot] = levels
 
     def _let_go(self) -> None:
         self._free += [slot for slot in self._earlier_slots.values() if slot > _LAND]
-        self._earlier_slots, self._slots, self._look_ups = self._slots, {}, 0
+        self._earlier_slots, self._slots, self._look_ups_left = self._slots, {}, LOOK_UPS_PER_GENERATION
         self._listed_keys[:] = 0
-
-
-def _entries(keys: Array) -> Array:
-    entries: Array = (keys & (1 << _DIRECTORY_BITS) - 1).astype(np.intp)
-    return entries
 
 
 def _land(coastline: Path, zoom: int, tile_row: int, tile_column: int) -> Array:
@@ -102,28 +95,37 @@ def _land(coastline: Path, zoom: int, tile_row: int, tile_column: int) -> Array:
     centres = np.arange(-_MARGIN, SIDE + _MARGIN) + 0.5
     lats = np.degrees(np.arctan(np.sinh(((tile_row * SIDE + centres) / 2**zoom - 0.5) * 2 * np.pi)))
     lons = (tile_column * SIDE + centres) / 2**zoom * 360 - 180
-    crossed = [np.zeros(0, np.intp)]
-    for lat, lon, square in squares_in(lats[0], lons[0], lats[-1], lons[-1], coastline):
-        row, east = _crossings(square, (lats - lat) * STEPS_PER_DEGREE)
-        crossed.append(row + _PADDED_SIDE * np.searchsorted(lons, lon + east / STEPS_PER_DEGREE))
     # Whole words at a time, which is twenty times as fast.
     flips = np.zeros((len(lons) + 1, _PADDED_SIDE), bool)
-    np.logical_xor.at(flips.reshape(-1), np.concatenate(crossed), True)
-    land: Array = np.bitwise_xor.accumulate(flips[:-1].view(np.uint64)).view(bool)[:, : len(lats)].T.copy()
+    for lat, lon, square in squares_in(lats[0], lons[0], lats.max(), lons.max(), coastline):
+        parallels, meridians = (lats - lat) * STEPS_PER_DEGREE, (lons - lon) * STEPS_PER_DEGREE
+        _cross(square.north, square.east, square.following, parallels, meridians, flips)
+    land: Array = np.bitwise_xor.accumulate(flips[: len(lons)].view(np.uint64)).view(bool)[:, : len(lats)].T.copy()
     return land
 
 
-def _crossings(square: Square, parallels: Array) -> tuple[Array, Array]:
-    """Wherever an edge crosses one of the parallels: which parallel, and how far east."""
-    side = (square.north > int(parallels[0] - 1)).view(np.int8) + (square.north > int(parallels[-1] + 1))
-    start = np.flatnonzero((side == 1) | (side != side.take(square.following)))
-    ends = np.array([start, square.following[start]])
-    north, east = square.north[ends].astype(float), square.east[ends].astype(float)
-    first, last = np.sort(np.searchsorted(parallels, north), axis=0)
-    edge = np.repeat(np.arange(len(start)), last - first)
-    row = np.arange(len(edge)) + (last - np.cumsum(last - first))[edge]
-    north, east = north[:, edge], east[:, edge]
-    return row, east[0] + (east[1] - east[0]) * (parallels[row] - north[0]) / (north[1] - north[0])
+def _cross(north: Array, east: Array, following: Indexes, parallels: Floats, meridians: Floats, flips: Array) -> None:
+    """Wherever an edge crosses one of the parallels, flip the first cell to the east of it."""
+    southmost, northmost = parallels[0], parallels[len(parallels) - 1]
+    for start in range(len(north)):
+        from_north, to_north = north[start], north[following[start]]
+        if max(from_north, to_north) <= southmost or min(from_north, to_north) > northmost:
+            continue
+        first, stop = _below(parallels, min(from_north, to_north)), _below(parallels, max(from_north, to_north))
+        for row in range(first, stop):
+            share = (parallels[row] - from_north) / (to_north - from_north)
+            flips[_below(meridians, east[start] + (east[following[start]] - east[start]) * share), row] ^= True
+
+
+def _below(rising: Floats, value: float) -> int:
+    """How many are less than the value. They are nearly evenly spaced."""
+    last = len(rising) - 1
+    count = int(clipped((value - rising[0]) / (rising[last] - rising[0]), 0, 1) * last)
+    while count > 0 and rising[count - 1] >= value:
+        count -= 1
+    while count <= last and rising[count] < value:
+        count += 1
+    return count
 
 
 def _distances(land: Array) -> Array:
