@@ -1,6 +1,6 @@
 """Time `onboard replay`, with everything on: beside the obvious program, beside another checkout, and as work grows.
 
-    python -m benchmarks.replay LOG... [--against CHECKOUT] [--only logs|fleet|formats|scaling|start]
+    python -m benchmarks.replay LOG... [--against CHECKOUT] [--only logs|fleet|formats|scaling|tenfold|start]
 
 Run it from the top of the checkout, on an idle machine. The baseline needs the `train` extra. Each replay is the whole
 command in a fresh process, and its CPU time includes that of any process that it starts. Those that are compared take
@@ -165,6 +165,26 @@ def scaling(bench: Bench) -> None:
         row(*(f"{size:,}" for size in scene), *(f"{seconds / scene[1] * 1e6:.1f}" for seconds in times))
 
 
+def tenfold(bench: Bench) -> None:
+    from benchmarks.bus import FRAMES_A_SECOND, tenths
+    from tests.traffic import START_S
+
+    table("Feature", "Size", "After start-up: wall, s", "CPU, s")
+    log, scratch = bench.scratch / "scene.nmea", bench.scratch
+
+    def timed(feature: str, size: str, *options: object) -> None:
+        replay = bench.replay(log, *options)
+        row(feature, size, *(f"{seconds:.2f}" for seconds in less(replay.run(), bench.start_up([replay])[0])))
+
+    for times in (1, 10):
+        write_scene(log, scratch / "scene.npz", 100, reports := 10_000 * times, 1000)
+        timed("`--branches`", f"{reports:,} reports", "--branches", scratch / "branches.csv")
+        write_scene(log, scratch / "scene.npz", vessels := 100 * times, 20_000, 1000)
+        timed("`--own-ship all`", f"{vessels:,} vessels", "--own-ship", "all", "--alarms", scratch / "alarms.csv")
+        log.write_bytes(b"".join(map(b"".join, tenths("Yacht Devices", seconds := 30 * times, START_S))))
+        timed("NMEA 2000", f"{seconds * FRAMES_A_SECOND:,} frames")
+
+
 def start(bench: Bench) -> None:
     write_scene(bench.scratch / "scene.nmea", memory := bench.scratch / "full.npz", 100, 100, 500_000)
     short = bench.replay(bench.short_log)
@@ -181,7 +201,14 @@ def start(bench: Bench) -> None:
         row(label, *(f"{seconds:.2f}" for seconds in times))
 
 
-PARTS = {"logs": side_by_side, "fleet": fleet, "formats": formats, "scaling": scaling, "start": start}
+PARTS = {
+    "logs": side_by_side,
+    "fleet": fleet,
+    "formats": formats,
+    "scaling": scaling,
+    "tenfold": tenfold,
+    "start": start,
+}
 
 
 def main() -> None:

@@ -16,8 +16,6 @@ from onboard.records import chosen
 from onboard.tracking.fix import Contacts
 from onboard.tracking.way import MAKING_WAY
 
-NEAR_LIMITS = 2.0  # a ship that is closing to within this many limits comes before any that is opening
-
 
 @dataclass(frozen=True)
 class Targets:
@@ -80,14 +78,13 @@ def rank_targets(
     fixes = chosen(legs.contacts, rows)
     is_ignored = np.isin(fixes["mmsi"], list(ignored))
     closing = approaches["closest_s"] > 0
-    closing_near = closing & (approaches["closest_m"] < NEAR_LIMITS * approaches["limit_m"])
     chance = np.where(closing, np.nan_to_num(approaches["chance"]).round(2), 0)
     # With nothing to judge them by, those under way come first, in an order that holds still.
     keys = (
         legs["vessel"][rows],
         -legs["way"][rows].astype(int),
         approaches["closest_m"],
-        ~closing_near,
+        ~closing,
         -chance,
         rank,
         is_ignored,

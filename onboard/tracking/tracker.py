@@ -77,9 +77,8 @@ class Tracker:
         if not is_position(contact.position.real, contact.position.imag):
             return self._reject("no position")
         if mmsi == self.own.mmsi and mmsi and self._is_own_echo(report):
-            return contact.kind != _LONG_RANGE and self.add_own(
-                OwnFix(heard_s, *report[3:8], mmsi, Sensor.ECHO), heard_s
-            )
+            echo = OwnFix(heard_s, *report[3:8], mmsi, Sensor.ECHO)
+            return contact.kind != _LONG_RANGE and self.add_own(echo, heard_s)
         contact.velocity = self._velocity(fields[5], fields[6])
         return self._follow(mmsi, contact)
 

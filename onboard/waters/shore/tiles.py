@@ -51,10 +51,8 @@ class Tiles:
     def level(self, zoom: int, row: int, column: int) -> int:
         """A cell's distance to the shore, negative on land."""
         tile_row, tile_column = row >> _SIDE_BITS, column >> _SIDE_BITS
-        key, entry = (
-            tile_row << 19 | tile_column << 5 | zoom,
-            (zoom & 3) << 12 | (tile_row & 63) << 6 | tile_column & 63,
-        )
+        key = tile_row << 19 | tile_column << 5 | zoom
+        entry = (zoom & 3) << 12 | (tile_row & 63) << 6 | tile_column & 63
         self._look_ups_left -= 1
         if self._listed_keys[entry] != key or self._look_ups_left < 0:
             self._list(entry, key, zoom, tile_row, tile_column)
@@ -95,11 +93,11 @@ def _land(coastline: Path, zoom: int, tile_row: int, tile_column: int) -> Array:
     centres = np.arange(-_MARGIN, SIDE + _MARGIN) + 0.5
     lats = np.degrees(np.arctan(np.sinh(((tile_row * SIDE + centres) / 2**zoom - 0.5) * 2 * np.pi)))
     lons = (tile_column * SIDE + centres) / 2**zoom * 360 - 180
-    # Whole words at a time, which is twenty times as fast.
     flips = np.zeros((len(lons) + 1, _PADDED_SIDE), bool)
     for lat, lon, square in squares_in(lats[0], lons[0], lats.max(), lons.max(), coastline):
         parallels, meridians = (lats - lat) * STEPS_PER_DEGREE, (lons - lon) * STEPS_PER_DEGREE
         _cross(square.north, square.east, square.following, parallels, meridians, flips)
+    # Whole words at a time, which is twenty times as fast.
     land: Array = np.bitwise_xor.accumulate(flips[: len(lons)].view(np.uint64)).view(bool)[:, : len(lats)].T.copy()
     return land
 
