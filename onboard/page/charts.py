@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from onboard.damage import DATABASE_DAMAGE
 from onboard.errors import describe
 from onboard.health import Check
 
@@ -75,8 +76,8 @@ class Chart:
             sample = self._ask("SELECT tile_data FROM tiles WHERE length(tile_data) > 0")
             has_metadata = self._ask("SELECT 1 FROM sqlite_master WHERE name = 'metadata'")
             credit = has_metadata and self._ask("SELECT CAST(value AS TEXT) FROM metadata WHERE name = 'attribution'")
-        except sqlite3.Error as error:
-            raise ValueError(f"it is damaged, or no MBTiles file ({error})") from error
+        except DATABASE_DAMAGE as error:
+            raise ValueError(f"it is damaged, or no MBTiles file ({describe(error)})") from error
         if isinstance(sample, bytes) and sample.startswith(VECTOR_STARTS):
             raise ValueError("it holds vector tiles, and only raster charts can be drawn")
         if not _image_type(sample):
@@ -91,12 +92,12 @@ class Chart:
             return self._ask(
                 f"SELECT {what} {_AT}", zoom, column, (1 << zoom) - 1 - row
             )  # MBTiles count from the south
-        except (sqlite3.Error, ValueError) as error:
+        except (*DATABASE_DAMAGE, ValueError) as error:
             if time.monotonic() > self._deadline_s:
                 self._complain("it is too slow to read; its tiles may lack an index")
                 self.close()
             else:
-                self._complain(f"it is damaged ({error})")
+                self._complain(f"it is damaged ({describe(error)})")
             return None
 
     def _ask(self, query: str, *values: int) -> Any:

@@ -110,6 +110,16 @@ def test_a_damaged_file_gives_its_sound_rows_and_never_a_wrong_one(tmp_path):
     assert min(salvaged) > 0 and 0.9 < median(salvaged) < 1
 
 
+def test_erased_flash_in_the_list_of_tables_is_told_as_damage(tmp_path):
+    Logged(tmp_path).run(30).store.close()
+    [database] = folder.databases(tmp_path)
+    data = database.read_bytes()
+    for place in range(108, 108 + 2 * int.from_bytes(data[103:105]), 2):  # SQLite's pointers to the first page's rows
+        row = int.from_bytes(data[place : place + 2])
+        database.write_bytes(data[:row] + b"\xff" * 9 + data[row + 9 :])
+        assert "00000001.sqlite" in stored(tmp_path)[1][0]
+
+
 def test_a_ruined_file_does_not_hide_the_others_or_stop_the_next_run(tmp_path):
     Logged(tmp_path).run(30).store.close()
     folder.databases(tmp_path)[0].write_bytes(b"\xff" * 5000)

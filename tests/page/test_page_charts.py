@@ -122,3 +122,9 @@ async def test_only_tiles_that_exist_are_served(tmp_path):
             await client.scene_where(lambda scene: scene["charts"])
             statuses = [(await session.get(f"/{address}")).status for address in [*served, *refused, "feed.d.ts"]]
     assert statuses == [200] * len(served) + [404] * (len(refused) + 1)
+
+
+def test_a_run_of_erased_flash_anywhere_in_the_first_page_raises_nothing(tmp_path):
+    content = seed_chart(tmp_path)
+    for at in range(512):
+        check_any_chart(content[:at] + b"\xff" * 9 + content[at + 9 :], tmp_path / "damaged.mbtiles")

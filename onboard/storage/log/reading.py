@@ -10,6 +10,7 @@ from math import inf
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from onboard.damage import DATABASE_DAMAGE
 from onboard.errors import UserError, describe
 from onboard.models.record import Forecasts
 from onboard.storage.log import folder, rows
@@ -113,7 +114,7 @@ class LogReader:
                         )
                     else:
                         yield path, connection
-            except (sqlite3.Error, OSError, UnicodeDecodeError) as error:
+            except (*DATABASE_DAMAGE, OSError) as error:
                 if path.exists():  # or else it has just been rotated out
                     self.problems[path] = f"{path} cannot be read ({describe(error)}), and was left out"
 
@@ -126,7 +127,7 @@ class LogReader:
         def read(start: int, count: int) -> list[rows.Row]:
             try:
                 return connection.execute(query, {"start": start, "end": start + count, **times}).fetchall()
-            except (sqlite3.DatabaseError, UnicodeDecodeError):
+            except DATABASE_DAMAGE:
                 self._note_damage(path)
                 half = count // 2
                 return read(start, half) + read(start + half, half) if half >= FEWEST_ROWS_A_READ else []
@@ -136,7 +137,7 @@ class LogReader:
             if count != last:  # rows are numbered without gaps
                 self._note_damage(path)
                 last = max(count, last)
-        except (sqlite3.DatabaseError, UnicodeDecodeError):
+        except DATABASE_DAMAGE:
             self._note_damage(path)
             last = inf
         # Whatever a damaged file claims, it holds no more rows than fit in it.

@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from onboard.alarms.events import AlarmEvent
+from onboard.damage import DATABASE_DAMAGE
 from onboard.durable import Draft, replace_file
 from onboard.forecast.scorecard import HorizonScore
 from onboard.inputs.recording import RecordingText, Turn
@@ -73,7 +74,7 @@ class Database:
         try:
             self._connection.executescript("PRAGMA synchronous=NORMAL; SELECT * FROM names;")
             self._journal = journal_of(path).open("rb", buffering=0)
-        except (OSError, sqlite3.Error):
+        except (OSError, *DATABASE_DAMAGE):
             self._connection.close()
             raise
 

@@ -1,6 +1,5 @@
 """Carries what is to be logged to the disk, whatever state that is in. It has no thread and no clock of its own."""
 
-import sqlite3
 from collections import Counter, deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,6 +8,7 @@ from pathlib import Path
 from threading import RLock
 from typing import Generic, Protocol, TypeVar
 
+from onboard.damage import DATABASE_DAMAGE
 from onboard.durable import sync_folder
 from onboard.errors import describe
 from onboard.inputs.recording import Turn
@@ -21,7 +21,7 @@ ENTRY_OVERHEAD_BYTES = 300
 SEGMENTS_UNDER_CAP = 32
 LARGEST_SEGMENT_BYTES = 32_000_000
 COMMITS_PER_PRUNING = 64
-DISK_ERRORS = (OSError, sqlite3.Error)
+DISK_ERRORS = (OSError, *DATABASE_DAMAGE)
 
 Entry = TypeVar("Entry", bound=Results | Turn)
 
