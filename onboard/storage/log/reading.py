@@ -104,6 +104,7 @@ class LogReader:
                 with _open(path) as connection:
                     connection.text_factory = lambda text: text.decode(errors="replace")
                     connection.execute("PRAGMA writable_schema=ON")  # lets a file that is cut short be read
+                    connection.execute("SELECT 1 FROM sqlite_master LIMIT 0")  # fails if the list of tables is ruined
                     [(application,)] = connection.execute("PRAGMA application_id")
                     [(version,)] = connection.execute("PRAGMA user_version")
                     if application != rows.APPLICATION_ID:
