@@ -24,7 +24,8 @@ SHARED = "onboard._cython"  # what Cython would otherwise repeat in each module
 OLDEST_GLIBC = "2.28"
 NO_COMPILER = "ais-onboard needs a C compiler and Python's headers. On Debian: sudo apt install gcc python3-dev"
 
-# The types are in the .pxd files. As in numpy, dividing by zero raises nothing. Indexes are checked.
+# The types are in the .pxd files. As in numpy, dividing by zero raises nothing.
+# Indexes are checked, unless a module says otherwise at its top.
 DIRECTIVES = {
     **dict.fromkeys(("infer_types", "cdivision", "cpow"), True),
     **dict.fromkeys(("annotation_typing", "wraparound", "initializedcheck"), False),

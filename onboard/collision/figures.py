@@ -107,11 +107,8 @@ def _filled(figures: Record, lines: Encounter, foreseen: Foreseen) -> Record:
         miss_m = lines.offset_m + velocity * ahead_s
     else:
         figures.basis = Basis.FORECAST
-    figures.closest_m, figures.closest_s, figures.limit_m = (
-        min(abs(miss_m), figures.range_m),
-        ahead_s,
-        lines.clearance_m,
-    )
+    figures.closest_m, figures.closest_s = min(abs(miss_m), figures.range_m), ahead_s
+    figures.limit_m = lines.clearance_m
     figures.starboard_m, figures.ahead_m = _where_m(lines, miss_m, ahead_s, velocity, course)
     if ahead_s > 0:
         figures.meeting = _meeting(lines)

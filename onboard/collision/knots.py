@@ -5,8 +5,6 @@ import numpy as np
 from onboard.models.record import BRANCHES, ELLIPSE_COVERAGE, HORIZONS_S
 
 HOLDING_ON, BEST_GUESS, FIRST_BRANCH, WAYS = 0, 1, 2, 2 + BRANCHES
-# After the ways come two corners of the box round them all.
-SOUTH_WEST, NORTH_EAST = WAYS, WAYS + 1
 KNOTS_S = np.r_[0.0, HORIZONS_S]
 SIGMAS_PER_HALF_AXIS = float(np.sqrt(-2 * np.log(1 - ELLIPSE_COVERAGE)))
 # A vessel's reported velocity and the one that she makes good may differ, so a pair has up to four pairs of lines.

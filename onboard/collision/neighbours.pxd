@@ -5,7 +5,7 @@ from onboard.scalar cimport cos, radians, wrapped
 from onboard.structs cimport Leg
 
 cdef double inf, HOLD_DISTANCE, REACH, MOVING_SPELL_S, METRES_PER_DEGREE, _WIDEST_BOX_DEG
-cdef int SOUTH_WEST, NORTH_EAST, DRIFTING, PAIRS_AT_ONCE, _SOUTH, _NORTH, _WEST, _EAST
+cdef int DRIFTING, PAIRS_AT_ONCE, _SOUTH, _NORTH, _WEST, _EAST
 cdef const double[::1] KNOTS_S
 
 @cython.final
@@ -26,6 +26,6 @@ cdef class _Grid:
     cdef bint _overlap(self, Py_ssize_t a, Py_ssize_t b)
     @cython.locals(age_s=double, margin_m=double)
     cdef int _draw_box(self, Py_ssize_t spell) except -1
-    @cython.locals(corner=int)
+    @cython.locals(south_west_m="double complex", north_east_m="double complex")
     cdef int _take_in_ways(self, Leg leg, double to_s) except -1
     cdef void _take_in(self, double complex point_m) noexcept

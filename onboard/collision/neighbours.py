@@ -8,7 +8,7 @@ from math import inf
 
 import numpy as np
 
-from onboard.collision.knots import KNOTS_S, NORTH_EAST, SOUTH_WEST
+from onboard.collision.knots import KNOTS_S
 from onboard.collision.legs import Legs
 from onboard.collision.margins import HOLD_DISTANCE, REACH
 from onboard.collision.settings import Limits
@@ -44,8 +44,9 @@ class _Grid:
             self._draw_box(each)
         spell, cell, corner = _cells(boxes)
         order = cell.argsort(kind="stable")
-        self._spell, self._cell, self._corner = spell[order], cell[order], corner[order]
-        is_fresh, moves = is_fresh[spell[order]], legs["way"][spells.row[spell[order]]] >= DRIFTING
+        self._spell = spell = spell[order]
+        self._cell, self._corner = cell[order], corner[order]
+        is_fresh, moves = is_fresh[spell], legs["way"][spells.row[spell]] >= DRIFTING
         # The next entry that a still spell could meet, and the next that a moving one could.
         self._met = np.stack([_next_of(is_fresh & moves), _next_of(is_fresh)])
         self._moves, self._entry = moves, 0
@@ -55,8 +56,8 @@ class _Grid:
         if self._entry == entries:
             return None
         found = pairs = np.empty((2, PAIRS_AT_ONCE + entries), np.intp)
-        count, most = 0, PAIRS_AT_ONCE
-        while self._entry < entries and count < most:
+        count = 0
+        while self._entry < entries and count < PAIRS_AT_ONCE:
             entry, kind = self._entry, int(self._moves[self._entry])
             a, other = self._spell[entry], self._met[kind, entry + 1]
             while other < entries and self._cell[other] == self._cell[entry]:
@@ -105,8 +106,9 @@ class _Grid:
         if leg.forecast > 0:
             # To the knot after the time, with a little more for own ship's forecast being older than her leg.
             for knot in range(knot_after(to_s + MOVING_SPELL_S / 4) + 1):
-                for corner in range(SOUTH_WEST, NORTH_EAST + 1):
-                    self._take_in(leg.velocity * KNOTS_S[knot] + self._ways.departure_m(leg.forecast, corner, knot))
+                south_west_m, north_east_m = self._ways.box_m(leg.forecast, KNOTS_S[knot])
+                self._take_in(leg.velocity * KNOTS_S[knot] + south_west_m)
+                self._take_in(leg.velocity * KNOTS_S[knot] + north_east_m)
 
     def _take_in(self, point_m: complex) -> None:
         self._south_m, self._north_m = min(self._south_m, point_m.real), max(self._north_m, point_m.real)

@@ -103,12 +103,8 @@ class Watchlist:
 
     def _consider_forecasts(self, until_s: float) -> None:
         encounter = self._encounter
-        own, target, start_s, clearance_m = (
-            encounter.own_row,
-            encounter.target_row,
-            encounter.time_s,
-            encounter.clearance_m,
-        )
+        own, target = encounter.own_row, encounter.target_row
+        start_s, clearance_m = encounter.time_s, encounter.clearance_m
         if _brings_nothing(encounter.own, own, start_s) or _brings_nothing(encounter.target, target, start_s):
             return
         encounter.place_ahead(own, target, start_s)

@@ -4,16 +4,7 @@ from math import inf
 
 import numpy as np
 
-from onboard.collision.knots import (
-    BEST_GUESS,
-    FIRST_BRANCH,
-    HOLDING_ON,
-    KNOTS_S,
-    NORTH_EAST,
-    SIGMAS_PER_HALF_AXIS,
-    SOUTH_WEST,
-    WAYS,
-)
+from onboard.collision.knots import BEST_GUESS, FIRST_BRANCH, HOLDING_ON, KNOTS_S, SIGMAS_PER_HALF_AXIS, WAYS
 from onboard.geo import Indexes
 from onboard.models.record import FORECAST, Forecasts
 from onboard.records import chosen, opaque, with_room
@@ -21,6 +12,8 @@ from onboard.scalar import dot, metres_between, towards
 
 # A vessel that holds on is taken to be within this of her line, nine times in ten.
 POSITION_ERROR_M, ERROR_PER_METRE_RUN = 15.0, 0.1
+# After the ways come two corners of the box round them all.
+SOUTH_WEST, NORTH_EAST = WAYS, WAYS + 1
 
 _DEPARTURES = np.dtype(
     [

@@ -4,16 +4,16 @@ A step costs much the same for one report as for thirty, and the size of a batch
 raise an alarm is stepped at once, and the rest of a busy wire rides along, or waits half a second.
 """
 
-from cmath import rect
 from collections.abc import Iterable
-from math import inf, isnan, radians
+from math import inf, isnan
 
 from onboard.alarms.own_ship import OwnShip
+from onboard.collision.encounters import closest_share
 from onboard.collision.settings import Limits
 from onboard.geo import KNOT_M_S
 from onboard.health import Check
 from onboard.messages import OVERLOAD_LASTS_S, Message, Overload, OwnFix, PositionReport, StaticReport, Weather
-from onboard.scalar import IS_COMPILED, NOT_COMPILED, metres_between
+from onboard.scalar import IS_COMPILED, NOT_COMPILED, metres_between, towards
 
 LONGEST_WAIT_S = 0.5
 OWN_FIX_EVERY_S = 0.9  # a GPS at 10 Hz tells the watch no more than one at 1 Hz
@@ -81,6 +81,5 @@ class Pace:
         offset_m = metres_between(own.position, complex(report.lat, report.lon))
         if isnan(report.sog_kn + report.cog_deg):
             return abs(offset_m) < self._near_m + (abs(own.velocity) + FAST_SHIP_M_S) * self._limits.warning_s
-        run_m = (rect(report.sog_kn * KNOT_M_S, radians(report.cog_deg)) - own.velocity) * self._limits.warning_s
-        share = min(max(-(offset_m / run_m).real, 0.0), 1.0) if run_m else 0.0
-        return abs(offset_m + share * run_m) < self._near_m
+        run_m = (report.sog_kn * KNOT_M_S * towards(report.cog_deg) - own.velocity) * self._limits.warning_s
+        return abs(offset_m + closest_share(offset_m, run_m) * run_m) < self._near_m

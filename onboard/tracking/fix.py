@@ -64,7 +64,8 @@ CONTACT = record_of(
     ]
 )
 # Where a contact's bytes have `hull_m` and `name`, and how to make those.
-HULL_AND_NAME, pack_hull_and_name = slice(FIX.itemsize + 16, FIX.itemsize + 56), Struct("<HHHH32s").pack
+HULL_AND_NAME = slice(CONTACT.fields["hull_m"][1], CONTACT.fields["twin"][1])  # type: ignore[index]
+pack_hull_and_name = Struct("<HHHH32s").pack
 
 Fixes = NDArray[np.void]
 Contacts = NDArray[np.void]

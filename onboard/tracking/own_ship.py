@@ -1,14 +1,13 @@
 """Own ship's sensors: which transponder is hers, which fixes are news, and which sensor to follow."""
 
-from cmath import rect
 from collections import Counter
 from enum import Enum, auto
-from math import inf, radians
+from math import inf
 
 from onboard.geo import KNOT_M_S
 from onboard.lasting import Lasting
 from onboard.messages import OwnFix, Sensor
-from onboard.scalar import metres_between
+from onboard.scalar import metres_between, towards
 from onboard.tracking.track import is_position
 
 HANDOVER_S = 4.0  # a lesser sensor is followed once a better one has been silent this long
@@ -109,7 +108,7 @@ class OwnSensors:
     def _is_news(self, fix: OwnFix, last: OwnFix) -> bool:
         elapsed_s = fix.heard_s - last.heard_s
         if SHORTEST_INTERVAL_S <= elapsed_s < LONGEST_INTERVAL_S:
-            return abs(rect(fix.sog_kn * KNOT_M_S, radians(fix.cog_deg)) - self.velocity) > CHANGE_M_S
+            return abs(fix.sog_kn * KNOT_M_S * towards(fix.cog_deg) - self.velocity) > CHANGE_M_S
         return elapsed_s >= LONGEST_INTERVAL_S or fix.sensor > last.sensor
 
     def _is_stuck(self, fix: OwnFix) -> bool:

@@ -34,12 +34,8 @@ class FixTable:
         self.position: Complexes = fixes["position"]
         self.velocity: Complexes = fixes["velocity"]
         # The same four, as compiled code reads them.
-        self._time_s, self._track, self._position, self._velocity = (
-            self.time_s,
-            self.track,
-            self.position,
-            self.velocity,
-        )
+        self._time_s, self._track = self.time_s, self.track
+        self._position, self._velocity = self.position, self.velocity
 
     def __len__(self) -> int:
         return len(self.fixes)

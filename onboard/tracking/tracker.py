@@ -163,11 +163,8 @@ class Tracker:
         if track.frozen_s < time_s and (time_s - track.frozen_s) * abs(velocity) > FROZEN_M:
             # She has stopped dead, or her GPS has stuck. Her last good report stays on watch beside this one.
             contact.twin, contact.made_good, contact.doubted = track.twin | OTHER_PLACE, 0j, True
-        contact.berthed, contact.own, contact.echo = (
-            track.is_berthed(),
-            is_own,
-            not is_own and self._seems_aboard(track),
-        )
+        contact.berthed, contact.own = track.is_berthed(), is_own
+        contact.echo = not is_own and self._seems_aboard(track)
         self._made[0] = contact
         self._bytes[HULL_AND_NAME] = build[2]
 

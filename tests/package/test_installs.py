@@ -27,8 +27,7 @@ def test_the_demo_runs_from_a_wheel_and_from_a_git_url_without_tensorflow(python
         pytest.skip("needs the project as a git checkout")
     venv = make_venv(python, tmp_path / "venv")
     wheel = build_wheel(tmp_path / "dist")
-    # The wheel is compiled for this Python. From the URL all is compiled again, which takes a minute: once is enough.
-    for source in (wheel, f"git+{PROJECT.as_uri()}")[: 2 if python == "3.13" else 1]:
+    for source in (wheel, f"git+{PROJECT.as_uri()}"):
         pip(venv, "install", "--no-compile", *LOCKED, source)
 
         run(venv / "onboard", "demo", "--out", "demo.csv")
