@@ -37,7 +37,9 @@ class Situation:
     weather: WeatherLog
     shore: Shore = field(default_factory=Shore)
     traffic: Traffic = field(default_factory=Traffic)
-    passages: Array | None = None  # if they have been recalled already
+    # What `search` and `recall` give, if another process has done those already.
+    candidates: Array | None = None
+    passages: Array | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -58,18 +60,24 @@ class Situation:
     @cached_property
     def recalled(self) -> Recalled:
         passages = self.recall() if self.passages is None else self.passages
-        return Recalled(self.memory.working_set, passages)
+        return Recalled(self.memory.working_set.held, passages)
+
+    def search(self) -> Array:
+        """The remembered points near each vessel."""
+        return self.memory.working_set.nearest(self.fixes)
 
     def recall(self) -> Array:
         """The remembered passages most like each vessel's present one."""
         past_m = self.history.window(self.rows, 60.0 * np.array(COMPARED_AGO_MIN)).offset_m
-        return recall(self.memory.working_set, self.fixes, past_m)
+        candidates = self.search() if self.candidates is None else self.candidates
+        return recall(self.memory.working_set.held, candidates, self.fixes, past_m)
 
     def select(self, which: Array | slice) -> "Situation":
         if isinstance(which, np.ndarray) and which.dtype == bool and which.all():
             return self
+        candidates = None if self.candidates is None else self.candidates[which]
         passages = None if self.passages is None else chosen(self.passages, which)
-        return replace(self, rows=self.rows[which], passages=passages)
+        return replace(self, rows=self.rows[which], candidates=candidates, passages=passages)
 
 
 class Branches(NamedTuple):

@@ -58,6 +58,7 @@ class _Unpickler(pickle.Unpickler):
 class Worker(Generic[Request, Reply, State]):
     def __init__(self, answer: Callable[[Request], Reply], state: Callable[[], State], kept: Sequence[object]) -> None:
         """The copy calls the two functions. Where a request holds any of `kept`, it puts in its own."""
+        self.answered = 0  # requests that the copy has finished
         self._kept = kept
         context = get_context("fork")
         self._pipe, theirs = context.Pipe()
@@ -72,10 +73,6 @@ class Worker(Generic[Request, Reply, State]):
             Thread(target=self._receive, daemon=True).start()
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, before)
-
-    @property
-    def has_reply(self) -> bool:
-        return not self._replies.empty()
 
     def ask(self, request: Request) -> None:
         """It is copied at once, so it may then change."""
@@ -106,6 +103,7 @@ class Worker(Generic[Request, Reply, State]):
     def _receive(self) -> None:
         for message in _messages(self._pipe):
             self._replies.put(message)
+            self.answered += 1
         self._replies.put(b"")
 
     def _serve(self, pipe: Connection, answer: Callable[[Request], Reply], state: Callable[[], State]) -> None:

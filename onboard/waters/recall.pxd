@@ -36,7 +36,7 @@ cdef class _Chooser:
     cdef double _parallel_scale
 
     @cython.locals(order="Py_ssize_t[::1]", count=Py_ssize_t)
-    cpdef choose(self, const unsigned char[:, :] found, const Py_ssize_t[:, :] rows)
+    cpdef choose(self, const int[:, ::1] rows)
     @cython.locals(
         cost=double, known_min=double, slide_min=double, is_reversed=bint, length_m=double, step_m="double complex",
         theirs_m="double complex", direction=int, past_min=Py_ssize_t, future_min=Py_ssize_t,

@@ -4,13 +4,13 @@ from math import inf
 
 import numpy as np
 
-from onboard.geo import METRES_PER_DEGREE, Array, Complexes, Indexes, Mask, displaced
+from onboard.geo import METRES_PER_DEGREE, Array, Complexes, displaced
 from onboard.records import Record, record_of
 from onboard.scalar import clipped, cos, dot, floor, radians, sqrt, wrapped
 from onboard.tracking.fix import Fixes
+from onboard.waters.held_routes import HeldRoutes
 from onboard.waters.route_index import PLACE_UNIT_M
 from onboard.waters.trails import POINT_INTERVAL_S, STEPS_PER_DEGREE, points_of, positions_of
-from onboard.waters.working_set import CANDIDATES, WorkingSet
 
 PASSAGES = 10
 LEAST_FUTURE_MIN = 2.0
@@ -44,22 +44,21 @@ PASSAGE = record_of(
 _BACKWARDS = 1 << 40  # sets a trail's moments apart from those of the same trail read forwards
 
 
-def recall(held: WorkingSet, fixes: Fixes, past_m: Complexes) -> Array:
+def recall(held: HeldRoutes, rows: Array, fixes: Fixes, past_m: Complexes) -> Array:
     """PASSAGE records, as (vessel, passage), best first. Where there is none, the cost is infinite.
 
-    `past_m` is where each vessel was at `COMPARED_AGO_MIN`, from where it is now.
+    `rows` are those that a search found. `past_m` is where each vessel was at `COMPARED_AGO_MIN`, from where it is now.
     """
-    found, rows = held.nearest(fixes)
     passages = np.zeros((len(fixes), PASSAGES), PASSAGE)
     passages["cost"] = inf
-    _Chooser(held, fixes, past_m, passages).choose(found, rows)
+    _Chooser(held, fixes, past_m, passages, rows.shape[1]).choose(rows)
     return passages
 
 
 class Recalled:
     """What `recall` gave, to be followed a passage at a time. `counts` says how many each vessel has."""
 
-    def __init__(self, held: WorkingSet, passages: Array) -> None:
+    def __init__(self, held: HeldRoutes, passages: Array) -> None:
         self.passages, self.counts = passages, (passages["cost"] < inf).sum(axis=1)
         self._place_m, self._points = held.place_m, held.points
 
@@ -91,18 +90,18 @@ class Recalled:
 
 
 class _Chooser:
-    def __init__(self, held: WorkingSet, fixes: Fixes, past_m: Complexes, passages: Array) -> None:
+    def __init__(self, held: HeldRoutes, fixes: Fixes, past_m: Complexes, passages: Array, most: int) -> None:
         self._points, self._place_m, self._trail_of = held.points, held.place_m, held.trail_of
         self._trails, self._starts, self._own_points = held.trails, held.starts, points_of(fixes["position"])
         self._fixes, self._past_m, self._ago_min = fixes, past_m, np.array(COMPARED_AGO_MIN, np.intp)
-        self._candidates, self._passages = np.zeros(CANDIDATES, PASSAGE), passages
+        self._candidates, self._passages = np.zeros(most, PASSAGE), passages
 
-    def choose(self, found: Mask, rows: Indexes) -> None:
-        order = np.zeros(CANDIDATES, np.intp)
+    def choose(self, rows: Array) -> None:
+        order = np.zeros(rows.shape[1], np.intp)
         for vessel in range(len(rows)):
             count, self._parallel_scale = 0, cos(radians(self._fixes[vessel].position.real))
             for column in range(len(order)):
-                if found[vessel, column]:
+                if rows[vessel, column] >= 0:
                     self._weigh(vessel, rows[vessel, column], count)
                     place, moment = count, self._candidates[count].moment
                     while place and self._candidates[order[place - 1]].moment > moment:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onboard.geo import EARTH_RADIUS_M, METRES_PER_DEGREE, Array, Indexes, Mask
+from onboard.geo import EARTH_RADIUS_M, METRES_PER_DEGREE, Array, Indexes
 from onboard.waters.search_tree import SearchTree
 from onboard.waters.stretches import short_way
 from onboard.waters.trails import POINT_INTERVAL_S, STEPS_PER_DEGREE, Routes
@@ -44,14 +44,13 @@ class _Findable(NamedTuple):
 
 class _Search:
     def __init__(self, rows: Array, keys: Array) -> None:
-        self._rows = rows
+        self._rows = np.append(rows, -1).astype(np.int32)
         self._tree = SearchTree(keys, leaf_size=32) if len(keys) else None
 
-    def nearest(self, keys: Array, count: int) -> tuple[Mask, Indexes]:
+    def nearest(self, keys: Array, count: int) -> Array:
         if self._tree is None:
-            return np.zeros((len(keys), count), bool), np.zeros((len(keys), count), np.intp)
-        found = self._tree.nearest(keys, count, SEARCH_RADIUS, SEARCH_SLACK)
-        return found < len(self._rows), self._rows.take(found, mode="clip")
+            return np.full((len(keys), count), -1, np.int32)
+        return self._rows.take(self._tree.nearest(keys, count, SEARCH_RADIUS, SEARCH_SLACK), mode="clip")
 
 
 _NO_SEARCH = _Search(np.zeros(0), np.zeros(0))
@@ -63,16 +62,16 @@ class RouteIndex:
     Past `most_found` the most crowded are left out; past `most_own`, those of the vessels longest unheard.
     """
 
-    def __init__(self, routes: Routes, most_found: int | None = None, most_own: int = 0) -> None:
-        self.routes = routes
+    def __init__(self, routes: Routes, most_found: int | None = None, most_own: int = 0, first_row: int = 0) -> None:
         self.place_m, findable = _survey(routes)  # metres from the start of each point's trail
+        findable.rows[:] += first_row
         self._own = _own_search(findable, routes.trails["mmsi"], most_own) if most_own else _NO_SEARCH
         if most_found is not None and len(findable.rows) > most_found:
             findable = findable.take(_least(_newer_in_cell(findable.keys), most_found))
         self._anyones = _Search(findable.rows, findable.keys)
 
-    def nearest(self, keys: Array, count: int, mmsi: Array | None = None) -> tuple[Mask, Indexes]:
-        """Whether a point was found, and which; each is (query, count). With `mmsi`, only each vessel's own."""
+    def nearest(self, keys: Array, count: int, mmsi: Array | None = None) -> Array:
+        """The rows of points, as (query, count), and -1 where there is none. With `mmsi`, only each vessel's own."""
         if mmsi is None:
             return self._anyones.nearest(keys, count)
         return self._own.nearest(_apart_by_vessel(keys, mmsi), count)

@@ -1,7 +1,6 @@
 """The nearest of many keys, by a k-d tree that keeps to the caller's core."""
 
 import ctypes
-from functools import cached_property
 
 from pykdtree import kdtree
 
@@ -12,16 +11,7 @@ _OPENMP = ctypes.CDLL(kdtree.__file__)  # its symbols include those of the OpenM
 
 class SearchTree:
     def __init__(self, keys: Array, leaf_size: int = 16) -> None:
-        self._keys, self._leaf_size = keys, leaf_size
         self._tree = kdtree.KDTree(keys, leaf_size)
-
-    def __getstate__(self) -> dict[str, object]:
-        return {"_keys": self._keys, "_leaf_size": self._leaf_size}
-
-    @cached_property
-    def _tree(self) -> kdtree.KDTree:
-        """A copy builds its own, if it is ever searched."""
-        return kdtree.KDTree(self._keys, self._leaf_size)
 
     def nearest(self, keys: Array, count: int, within: float, slack: float = 0.0) -> Array:
         """Rows, as (query, count); past the last row where there is none. Each may be 1 + `slack` times too far."""

@@ -28,6 +28,6 @@ def test_past_their_limits_the_searches_keep_rare_routes_and_vessels_lately_hear
     points[2:] = points[1]  # one rare route, then nine passages of a crowded one
     mmsi[0] = mmsi[9]
     index, keys = RouteIndex(routes, most_found=400, most_own=240), keys_at(routes, np.arange(60, 1200, 120))
-    found, rows = index.nearest(keys, 2)
-    assert found[:, 0].all() and rows[0, 0] == 60 and (rows[1:, 0] >= 7 * 120).all()
-    assert np.flatnonzero(index.nearest(keys, 1, mmsi)[0]).tolist() == [0, 9]
+    rows = index.nearest(keys, 2)
+    assert rows[0, 0] == 60 and (rows[1:, 0] >= 7 * 120).all()
+    assert np.flatnonzero(index.nearest(keys, 1, mmsi) >= 0).tolist() == [0, 9]
