@@ -59,7 +59,7 @@ def steps_on_two_cores(engine: Engine, slices: Iterable[Slice]) -> Iterator[Step
 
 class _ForecasterApart:
     def __init__(self, engine: Engine) -> None:
-        self.asked = self._answered = 0
+        self.asked = self._taken = 0
         self.due = 0  # the copy is behind until it has answered this many
         self._engine, self._memory = engine, engine.memory
         self._held, self._recent = self._memory.working_set.held, self._memory.working_set.recent
@@ -80,7 +80,7 @@ class _ForecasterApart:
         self.asked += 1
 
     def forecasts_up_to(self, asked: int) -> Forecasts:
-        count, self._answered = asked - self._answered, asked
+        count, self._taken = asked - self._taken, asked
         return joined([self._worker.reply() for _ in range(count)], FORECAST)
 
     def close(self) -> None:

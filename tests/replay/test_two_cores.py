@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from math import inf
 from pathlib import Path
 
 import psutil
@@ -20,8 +21,11 @@ from tests.replay.scenes import busy, csv_rows, run_onboard
 OUTPUTS = ("out", "branches", "alarms")
 
 
-def test_every_file_and_the_summary_are_those_of_one_core(tmp_path, monkeypatch, capsys):
+@pytest.mark.parametrize("answered", [None, -1, inf], ids=["as it comes", "always behind", "never behind"])
+def test_every_file_and_the_summary_are_those_of_one_core(tmp_path, monkeypatch, capsys, answered):
     """The routes settle, other routes are given, the clock goes back, and there are more batches than go ahead."""
+    if answered is not None:
+        monkeypatch.setattr(Worker, "answered", property(lambda _: answered, lambda *_: None), raising=False)
     (tmp_path / "earlier.nmea").write_bytes(busy(1))
     monkeypatch.setattr(files, "BATCH_BYTES", 1 << 16)
     results, forks = [], []
