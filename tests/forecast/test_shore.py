@@ -9,11 +9,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.path import Path as Outline
+from scipy import ndimage
 
 from onboard.errors import UserError
 from onboard.geo import displaced, displacement_m
 from onboard.waters.shore import tiles
 from onboard.waters.shore.coastline import COASTLINE, HEADING, pack
+from onboard.waters.shore.distances import distances
+from onboard.waters.shore.grid import FARTHEST_LEVEL, LEVELS_PER_CELL, MARGIN, SIDE
 from onboard.waters.shore.outlines import land_in
 from onboard.waters.shore.shore import FARTHEST_CLEARANCE_M, LONGEST_RAY_M, Shore
 
@@ -59,6 +62,21 @@ def test_clearance_and_rays_match_the_geometry_of_an_atoll(tmp_path, centre):
     assert (miss_m < CELL_M + true_m[outside][near] / 5).all()
     assert np.median(miss_m) < CELL_M
     assert (rays_m[:, 1] == LONGEST_RAY_M).all()
+
+
+@pytest.mark.parametrize(("smoothing", "land_share"), [(0, 0.0005), (0, 0.9995), (2, 0.5), (12, 0.3), (30, 0.6)])
+def test_a_tile_has_the_exact_distances_to_its_shore(smoothing, land_share):
+    heights = ndimage.gaussian_filter(np.random.default_rng(2).random((SIDE + 2 * MARGIN,) * 2), smoothing)
+    land = heights < np.quantile(heights, land_share)
+    shore = ndimage.binary_dilation(land) & ndimage.binary_dilation(~land)
+    levels = np.minimum((ndimage.distance_transform_edt(~shore) + 0.5) * LEVELS_PER_CELL, FARTHEST_LEVEL).astype(int)
+    expected = np.where(land, -levels, levels)[MARGIN:-MARGIN, MARGIN:-MARGIN]
+    assert np.array_equal(distances(land.view(np.uint8)), expected.T)
+
+
+def test_a_tile_without_its_margin_is_refused():
+    with pytest.raises(ValueError, match="margin"):
+        distances(np.zeros((SIDE, SIDE), np.uint8))
 
 
 def rays_of(shore, positions, directions):

@@ -16,13 +16,14 @@ from typing import NamedTuple
 import numpy as np
 
 from onboard.errors import UserError
-from onboard.geo import Array, Indexes
+from onboard.geo import Array
 
 COASTLINE = Path(__file__).with_name("coastline.bin")
 CREDIT = "Coastline © OpenStreetMap contributors (ODbL)"
 HEADING = b"ais-onboard coastline 1\n"
 STEPS_PER_DEGREE = 10_000
 _SQUARES = 180 * 360
+_SQUARES_KEPT = 256  # a nation's coast. The world's most intricate would take 27 MB.
 
 
 class Square(NamedTuple):
@@ -31,7 +32,7 @@ class Square(NamedTuple):
     north: Array  # of each vertex, in steps from the square's south-west corner
     east: Array
     lengths: Array
-    following: Indexes  # the next vertex round each one's ring
+    following: Array  # the next vertex round each one's ring
 
 
 def squares_in(south: float, west: float, north: float, east: float, path: Path) -> Iterator[tuple[int, int, Square]]:
@@ -42,9 +43,9 @@ def squares_in(south: float, west: float, north: float, east: float, path: Path)
             yield lat, lon, square
 
 
-def following(lengths: Array) -> Indexes:
+def following(lengths: Array) -> Array:
     ends = np.cumsum(lengths, dtype=np.intp)
-    after = np.arange(1, lengths.sum() + 1, dtype=np.intp)
+    after = np.arange(1, lengths.sum() + 1, dtype=np.int32)
     after[ends - 1] = ends - lengths
     return after
 
@@ -53,7 +54,7 @@ def _number(lat: int, lon: int) -> int:
     return (lat + 90) * 360 + (lon + 180) % 360
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=_SQUARES_KEPT)
 def _read(path: Path, number: int) -> Square | None:
     try:
         with path.open("rb") as file:

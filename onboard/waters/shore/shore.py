@@ -8,7 +8,8 @@ import numpy as np
 from onboard.geo import EARTH_RADIUS_M, METRES_PER_DEGREE, Array, Complexes
 from onboard.scalar import clipped, cos, log, radians, sin
 from onboard.waters.shore.coastline import COASTLINE
-from onboard.waters.shore.tiles import FARTHEST_LEVEL, LEVELS_PER_CELL, Tiles
+from onboard.waters.shore.grid import FARTHEST_LEVEL, LEVELS_PER_CELL
+from onboard.waters.shore.tiles import Tiles
 
 EQUATOR_M = 360 * METRES_PER_DEGREE
 SMALLEST_CELL_M = 40.0  # and at most twice that

@@ -2,7 +2,7 @@ cimport cython
 
 from onboard.scalar cimport clipped
 
-cdef int _SIDE_BITS, SIDE
+cdef int SIDE_BITS, SIDE
 
 @cython.final
 cdef class Tiles:
@@ -15,7 +15,7 @@ cdef class Tiles:
     cdef int _list(self, int entry, int key, int zoom, int row, int column) except -1
 
 cdef int _cross(
-    const short[:] north, const short[:] east, const Py_ssize_t[:] following, const double[::1] parallels,
+    const short[:] north, const short[:] east, const int[:] following, const double[::1] parallels,
     const double[::1] meridians, unsigned char[:, ::1] flips,
 ) except -1
 @cython.locals(count=Py_ssize_t)

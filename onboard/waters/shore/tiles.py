@@ -7,25 +7,20 @@ A tile depends only on its place, so what happens to be in memory never changes 
 from pathlib import Path
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from onboard.geo import Array, Floats, Indexes
+from onboard.geo import Array, Floats
 from onboard.scalar import clipped
 from onboard.waters.shore.coastline import STEPS_PER_DEGREE, squares_in
+from onboard.waters.shore.distances import distances
+from onboard.waters.shore.grid import FARTHEST_LEVEL, MARGIN, SIDE, SIDE_BITS
 
-# Small enough that drawing one takes a Pi a few milliseconds.
-_SIDE_BITS = 7
-SIDE = 1 << _SIDE_BITS
-LEVELS_PER_CELL, FARTHEST_LEVEL = 8, 127
-_REACH = 16  # cells, just beyond the farthest level
-_MARGIN = _REACH + 1
-_PADDED_SIDE = -(-(SIDE + 2 * _MARGIN) // 8) * 8
-_SQUARED = np.arange(-_REACH, _REACH + 1, dtype=np.int16)[:, None, None] ** 2
-_LEVEL = np.minimum((np.sqrt(np.arange(2 * _REACH**2 + 1)) + 0.5) * LEVELS_PER_CELL, FARTHEST_LEVEL).astype(np.int8)
+_DRAWN = SIDE + 2 * MARGIN
+_DRAWN_IN_WORDS = -(-_DRAWN // 8) * 8
+_CENTRES = np.arange(-MARGIN, SIDE + MARGIN) + 0.5
 
 # A tile is let go when one or two such runs of look-ups, about 10,000 forecasts each, have not used it.
 LOOK_UPS_PER_GENERATION = 4_000_000
-MOST_TILES = 2048  # 32 MB, which only a feed of a whole nation's coast comes near
+MOST_TILES = 4096  # 64 MB, which only a feed of a whole nation's coast comes near
 _SEA, _LAND, _FIRST_OWN_SLOT = 0, 1, 2  # all tiles far from the shore share two slots
 _DIRECTORY_ENTRIES = 4 * 64 * 64  # zooms, rows and columns, after which it repeats
 
@@ -50,7 +45,7 @@ class Tiles:
 
     def level(self, zoom: int, row: int, column: int) -> int:
         """A cell's distance to the shore, negative on land."""
-        tile_row, tile_column = row >> _SIDE_BITS, column >> _SIDE_BITS
+        tile_row, tile_column = row >> SIDE_BITS, column >> SIDE_BITS
         key = tile_row << 19 | tile_column << 5 | zoom
         entry = (zoom & 3) << 12 | (tile_row & 63) << 6 | tile_column & 63
         self._look_ups_left -= 1
@@ -71,12 +66,12 @@ class Tiles:
         return self._slots[tile]
 
     def _add(self, zoom: int, row: int, column: int) -> int:
-        land = _land(self._coastline, zoom, row, column % (1 << zoom - _SIDE_BITS))
-        if land.all() or not land.any():
+        land = _land(self._coastline, zoom, row, column % (1 << zoom - SIDE_BITS))
+        if np.count_nonzero(land) in (0, _DRAWN**2):
             return _LAND if land[0, 0] else _SEA
         while not self._free:
             self._let_go()
-        self._draw(slot := self._free.pop(), _distances(land))
+        self._draw(slot := self._free.pop(), distances(land))
         return slot
 
     def _draw(self, slot: int, levels: Array | int) -> None:
@@ -89,30 +84,31 @@ class Tiles:
 
 
 def _land(coastline: Path, zoom: int, tile_row: int, tile_column: int) -> Array:
-    """Whether the centre of each cell is land, in a tile and its margin."""
-    centres = np.arange(-_MARGIN, SIDE + _MARGIN) + 0.5
-    lats = np.degrees(np.arctan(np.sinh(((tile_row * SIDE + centres) / 2**zoom - 0.5) * 2 * np.pi)))
-    lons = (tile_column * SIDE + centres) / 2**zoom * 360 - 180
-    flips = np.zeros((len(lons) + 1, _PADDED_SIDE), bool)
-    for lat, lon, square in squares_in(lats[0], lons[0], lats.max(), lons.max(), coastline):
+    """Whether the centre of each cell is land, in a tile and its margin, as (column, row). Spare rows are 0."""
+    lats = np.degrees(np.arctan(np.sinh(((tile_row * SIDE + _CENTRES) / 2**zoom - 0.5) * 2 * np.pi)))
+    lons = (tile_column * SIDE + _CENTRES) / 2**zoom * 360 - 180
+    flips = np.zeros((_DRAWN + 1, _DRAWN_IN_WORDS), np.uint8)
+    for lat, lon, square in squares_in(lats[0], lons[0], lats[_DRAWN - 1], lons[_DRAWN - 1], coastline):
         parallels, meridians = (lats - lat) * STEPS_PER_DEGREE, (lons - lon) * STEPS_PER_DEGREE
         _cross(square.north, square.east, square.following, parallels, meridians, flips)
     # Whole words at a time, which is twenty times as fast.
-    land: Array = np.bitwise_xor.accumulate(flips[: len(lons)].view(np.uint64)).view(bool)[:, : len(lats)].T.copy()
+    land: Array = np.bitwise_xor.accumulate(flips[:_DRAWN].view(np.uint64)).view(np.uint8)
     return land
 
 
-def _cross(north: Array, east: Array, following: Indexes, parallels: Floats, meridians: Floats, flips: Array) -> None:
+def _cross(north: Array, east: Array, following: Array, parallels: Floats, meridians: Floats, flips: Array) -> None:
     """Wherever an edge crosses one of the parallels, flip the first cell to the east of it."""
-    southmost, northmost = parallels[0], parallels[len(parallels) - 1]
+    southmost, northmost, eastmost = parallels[0], parallels[len(parallels) - 1], meridians[len(meridians) - 1]
     for start in range(len(north)):
         from_north, to_north = north[start], north[following[start]]
         if max(from_north, to_north) <= southmost or min(from_north, to_north) > northmost:
             continue
+        if min(east[start], east[following[start]]) > eastmost:
+            continue
         first, stop = _below(parallels, min(from_north, to_north)), _below(parallels, max(from_north, to_north))
         for row in range(first, stop):
             share = (parallels[row] - from_north) / (to_north - from_north)
-            flips[_below(meridians, east[start] + (east[following[start]] - east[start]) * share), row] ^= True
+            flips[_below(meridians, east[start] + (east[following[start]] - east[start]) * share), row] ^= 1
 
 
 def _below(rising: Floats, value: float) -> int:
@@ -124,18 +120,3 @@ def _below(rising: Floats, value: float) -> int:
     while count <= last and rising[count] < value:
         count += 1
     return count
-
-
-def _distances(land: Array) -> Array:
-    """The Euclidean distance transform within `_REACH`, an axis at a time. scipy's has no limit, and is much slower."""
-    inner = land[1:-1, 1:-1]
-    shore = (inner != land[:-2, 1:-1]) | (inner != land[2:, 1:-1])
-    shore |= (inner != land[1:-1, :-2]) | (inner != land[1:-1, 2:])
-    along = ~shore * np.uint8(_REACH)
-    for step in (1, 2, 4, 8):  # sums of these make every distance within reach
-        np.minimum(along[step:], along[:-step] + step, out=along[step:])
-        np.minimum(along[:-step], along[step:] + step, out=along[:-step])
-    squared = np.square(along[_REACH:-_REACH].T, dtype=np.int16, order="C")
-    squared = (sliding_window_view(squared, SIDE, axis=0).transpose(0, 2, 1) + _SQUARED).min(axis=0).T
-    levels: Array = _LEVEL.take(squared) * (1 - 2 * land[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN].view(np.int8))
-    return levels
