@@ -28,11 +28,13 @@ from onboard.storage.log.folder import numbered_files
 from onboard.storage.log.store import Store
 from onboard.storage.log.writer import LogSelector
 from onboard.storage.settings import LogSettings
+from onboard.waters.settings import MemorySettings
 from tests.traffic import START_S
 
 STEP_S = 120
 CHUNK_S = 10
 FLAT_WITHIN = 0.03
+FULL_FROM = 0.9  # of the route memory, which leaves room for what it learns between two loads
 
 
 def chunks_of(waters: Waters, interval_s: float, step: int) -> list[Chunk]:
@@ -52,10 +54,12 @@ def chunks_of(waters: Waters, interval_s: float, step: int) -> list[Chunk]:
 @click.option("--vessels", default=60, help="Under way at any time; each is replaced after two hours.")
 @click.option("--interval", "interval_s", default=60.0, help="Seconds between one ship's reports.")
 @click.option("--log-mb", default=40.0)
+@click.option("--max-entries", default=MemorySettings().max_entries, help="A cruise fills only a small route memory.")
 @click.option("--cruise", is_flag=True, help="Sail on through new waters, and come round to them again after 14 days.")
-def main(days: int, vessels: int, interval_s: float, log_mb: float, cruise: bool) -> None:
+def main(days: int, vessels: int, interval_s: float, log_mb: float, max_entries: int, cruise: bool) -> None:
     return_large_blocks()
-    settings, waters = Settings(log=LogSettings(max_mb=log_mb)), (Cruise if cruise else Waters)(vessels)
+    settings = Settings(log=LogSettings(max_mb=log_mb), memory=MemorySettings(max_entries=max_entries))
+    waters = (Cruise if cruise else Waters)(vessels)
     with tempfile.TemporaryDirectory() as folder:
         state = Path(folder)
         learned, store = LearnedState(state, settings.memory, "bundled"), Store(state, log_mb * 1e6)
@@ -85,7 +89,7 @@ def main(days: int, vessels: int, interval_s: float, log_mb: float, cruise: bool
             )
             if health.losses or learned.checks() or log_size_mb > log_mb:
                 raise click.ClickException(f"{health.losses} {learned.checks()} with a log of {log_size_mb} MB")
-            if min(files) > 1 and health.reports * interval_s / 60 > settings.memory.max_entries:
+            if min(files) > 1 and health.memory_entries >= FULL_FROM * max_entries:
                 capped_day = capped_day or day
         peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
         print(f"Peak {peak_mb:.0f} MB; forecasts {health.forecasts}")
@@ -93,7 +97,7 @@ def main(days: int, vessels: int, interval_s: float, log_mb: float, cruise: bool
     if not capped_day or days - capped_day < 6:
         raise click.ClickException("too short a run to judge: the caps were not reached six days before its end")
     early_mb, late_mb = np.mean(sizes_mb[capped_day:][:3]), np.mean(sizes_mb[-3:])
-    print(f"By day {capped_day} the log was at its cap, and more had been learned than the memory may hold at once")
+    print(f"By day {capped_day} the log was at its cap, and the route memory was full")
     print(f"{early_mb:.1f} MB in the next three days, {late_mb:.1f} in the last")
     if late_mb > early_mb * (1 + FLAT_WITHIN):
         raise click.ClickException("the memory is not flat")
